@@ -1,0 +1,149 @@
+package oracle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// A Query is one GROUP BY.
+type Query struct {
+	Keys  []string
+	Aggs  []Agg
+	Where string // a boolean column; rows that it rejects create no group
+
+	// AnyOrder says that the rows may have arrived in any order, as they do on
+	// several threads. It loosens first, last, any_value and list.
+	AnyOrder bool
+}
+
+// An Agg is one aggregate of a query.
+type Agg struct {
+	Name     string   // the output column
+	Func     string   // as in SQL, such as "sum"; see functions.go
+	Columns  []string // none for "count_all"; the returned one first for "arg_min"
+	Where    string   // a boolean column; rows that it rejects keep their group
+	Quantile float64  // for "quantile_cont"
+	N        int      // for "min_n" and "max_n"
+}
+
+// A Result is the answer to a query.
+type Result struct {
+	// Overflows names the aggregates with a result that does not fit its type.
+	// If there is one, the only right outcome is an error.
+	Overflows []string
+
+	fields []arrow.Field
+	keys   int
+	groups []group // in key order
+}
+
+type group struct {
+	key     []Value
+	answers []answer
+}
+
+// Groups returns the number of rows in the answer.
+func (r *Result) Groups() int { return len(r.groups) }
+
+// Run answers q. The schema gives the type of each column; a column that some
+// batch lacks is null there. Run fails on an unknown function, an unknown or
+// ambiguous column, or a type on which the query is not defined.
+func Run(schema *arrow.Schema, batches []arrow.RecordBatch, q Query) (*Result, error) {
+	in := &table{schema: schema, batches: batches, columns: map[string][]Value{}}
+	result := &Result{keys: len(q.Keys)}
+
+	keys := make([][]Value, in.rows())
+	for _, name := range q.Keys {
+		values, dataType, err := in.column(name)
+		if err != nil {
+			return nil, err
+		}
+		result.fields = append(result.fields, arrow.Field{Name: name, Type: keyType(dataType)})
+		for row, v := range values {
+			keys[row] = append(keys[row], asKey(v))
+		}
+	}
+	passes, err := in.filter(q.Where)
+	if err != nil {
+		return nil, err
+	}
+
+	members := partition(keys, passes)
+	for _, rows := range members {
+		result.groups = append(result.groups, group{key: keys[rows[0]]})
+	}
+	if len(q.Keys) == 0 && len(members) == 0 {
+		members, result.groups = [][]int{nil}, []group{{}}
+	}
+	for _, agg := range q.Aggs {
+		if err := result.aggregate(in, agg, members, q.AnyOrder); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+// partition returns each group's rows in input order, with groups in key order.
+func partition(keys [][]Value, passes func(row int) bool) [][]int {
+	var order []int
+	for row := range keys {
+		if passes(row) {
+			order = append(order, row)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		return cmp.Or(compareRows(keys[a], keys[b]), cmp.Compare(a, b))
+	})
+	var members [][]int
+	for i, row := range order {
+		if i == 0 || compareRows(keys[order[i-1]], keys[row]) != 0 {
+			members = append(members, nil)
+		}
+		members[len(members)-1] = append(members[len(members)-1], row)
+	}
+	return members
+}
+
+// aggregate adds one column to the result.
+func (r *Result) aggregate(in *table, agg Agg, members [][]int, anyOrder bool) error {
+	fn, known := functions[agg.Func]
+	if !known || fn.arity != len(agg.Columns) {
+		return fmt.Errorf("oracle: no function %q of %d columns", agg.Func, len(agg.Columns))
+	}
+	passes, err := in.filter(agg.Where)
+	if err != nil {
+		return err
+	}
+	columns := make([][]Value, fn.arity)
+	blank := sample{agg: agg, anyOrder: anyOrder}
+	for i, name := range agg.Columns {
+		values, dataType, err := in.column(name)
+		if err != nil {
+			return err
+		}
+		if fn.resultType(decoded(dataType)) == nil {
+			return fmt.Errorf("oracle: %s is not defined on column %q of type %s", agg.Func, name, dataType)
+		}
+		columns[i], blank.types[i] = values, decoded(dataType)
+	}
+	blank.resultType = fn.resultType(blank.types[0])
+	r.fields = append(r.fields, arrow.Field{Name: agg.Name, Type: blank.resultType})
+
+	for g, rows := range members {
+		s := blank
+		for _, row := range rows {
+			if passes(row) {
+				s.addUnlessNull(columns, row)
+			}
+		}
+		answer := fn.answer(s)
+		if _, overflowed := answer.(overflow); overflowed && !slices.Contains(r.Overflows, agg.Name) {
+			r.Overflows = append(r.Overflows, agg.Name)
+		}
+		r.groups[g].answers = append(r.groups[g].answers, answer)
+	}
+	return nil
+}
