@@ -1,0 +1,69 @@
+package expr
+
+import (
+	"errors"
+	"strings"
+	"unicode"
+)
+
+type tokenKind int
+
+const (
+	end tokenKind = iota
+	word
+	quoted
+	punctuation
+)
+
+const punctuationMarks = "(),*"
+
+type token struct {
+	kind tokenKind
+	text string
+}
+
+func (t token) isName() bool { return t.kind == word || t.kind == quoted }
+
+// tokenize splits text into tokens, the last of which is always end.
+func tokenize(text string) ([]token, error) {
+	var tokens []token
+	for {
+		text = strings.TrimLeftFunc(text, unicode.IsSpace)
+		switch {
+		case text == "":
+			return append(tokens, token{kind: end}), nil
+		case text[0] == '"':
+			name, rest, err := cutQuoted(text)
+			if err != nil {
+				return nil, err
+			}
+			tokens, text = append(tokens, token{quoted, name}), rest
+		case strings.Contains(punctuationMarks, text[:1]):
+			tokens, text = append(tokens, token{punctuation, text[:1]}), text[1:]
+		default:
+			length := strings.IndexFunc(text, endsWord)
+			if length < 0 {
+				length = len(text)
+			}
+			tokens, text = append(tokens, token{word, text[:length]}), text[length:]
+		}
+	}
+}
+
+func endsWord(r rune) bool {
+	return unicode.IsSpace(r) || r == '"' || strings.ContainsRune(punctuationMarks, r)
+}
+
+// cutQuoted reads the quoted name that text starts with.
+func cutQuoted(text string) (name, rest string, err error) {
+	// A doubled quote looks like two quoted pieces that touch.
+	var pieces []string
+	for strings.HasPrefix(text, `"`) {
+		piece, after, closed := strings.Cut(text[1:], `"`)
+		if !closed {
+			return "", "", errors.New("a double quote is not closed")
+		}
+		pieces, text = append(pieces, piece), after
+	}
+	return strings.Join(pieces, `"`), text, nil
+}
