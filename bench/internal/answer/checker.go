@@ -1,0 +1,126 @@
+// Package answer compares the results of a query group by group, in any order.
+package answer
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/bench/internal/workload"
+)
+
+// tolerance is the relative error that adding 10M positive floats in another order can cause.
+const tolerance = 1e-9
+
+// Visit borrows one batch of an answer: the keys, then the aggregates, in the workload's order.
+type Visit func(arrow.RecordBatch) error
+
+// Source passes every batch of an answer to visit, and stops at its first error.
+type Source func(visit Visit) error
+
+// Checker keeps the first answer that it is given, off the Go heap, and holds later ones against it.
+type Checker struct {
+	workload workload.Workload
+	exact    []bool
+	first    string // who gave the first answer
+	groups   int
+	answers  uint32
+	index    index
+	scratch  []byte
+}
+
+// NewChecker returns a Checker for answers to w.
+func NewChecker(w workload.Workload) *Checker {
+	c := &Checker{workload: w, index: index{aggs: len(w.Aggs)}}
+	for _, agg := range w.Aggs {
+		c.exact = append(c.exact, agg.Exact())
+	}
+	return c
+}
+
+// Check reports the first group in which the named answer differs from the first answer.
+func (c *Checker) Check(name string, source Source) error {
+	c.answers++
+	if c.answers == 1 {
+		c.first = name
+		return c.keep(source)
+	}
+	return c.compare(source)
+}
+
+// Groups returns the number of groups in the first answer.
+func (c *Checker) Groups() int { return c.groups }
+
+// Close frees the first answer.
+func (c *Checker) Close() error { return c.index.arena.Close() }
+
+func (c *Checker) keep(source Source) error {
+	err := source(func(batch arrow.RecordBatch) error {
+		if err := c.encode(batch); err != nil {
+			return err
+		}
+		c.index.store(c.scratch)
+		c.groups += int(batch.NumRows())
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if repeated := c.index.build(c.groups); repeated != nil {
+		return fmt.Errorf("group %s appears twice", repeated.describeKey())
+	}
+	return nil
+}
+
+func (c *Checker) compare(source Source) error {
+	groups := 0
+	err := source(func(batch arrow.RecordBatch) error {
+		if err := c.encode(batch); err != nil {
+			return err
+		}
+		groups += int(batch.NumRows())
+		for offset, slot := range c.index.locate(c.scratch) {
+			got := record(c.scratch[offset:])
+			if *slot == 0 {
+				return fmt.Errorf("group %s is unknown to %s", got.describeKey(), c.first)
+			}
+			if err := c.compareGroup(got, c.index.at(*slot)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil && groups != c.groups {
+		return fmt.Errorf("%d groups, but %s has %d", groups, c.first, c.groups)
+	}
+	return err
+}
+
+func (c *Checker) compareGroup(got, want record) error {
+	if want.mark() == c.answers {
+		return fmt.Errorf("group %s appears twice", got.describeKey())
+	}
+	want.setMark(c.answers)
+	for i, exact := range c.exact {
+		if g, w := got.value(i), want.value(i); g != w && (exact || !near(g, w)) {
+			return fmt.Errorf("group %s: %s is %s, but %s has %s",
+				got.describeKey(), c.workload.Aggs[i], describeValue(g), c.first, describeValue(w))
+		}
+	}
+	return nil
+}
+
+func (c *Checker) encode(batch arrow.RecordBatch) (err error) {
+	keys := len(c.workload.Keys)
+	if got, want := int(batch.NumCols()), keys+len(c.exact); got != want {
+		return fmt.Errorf("%d columns, but the query has %d", got, want)
+	}
+	c.scratch, err = appendRecords(c.scratch[:0], batch, keys)
+	return err
+}
+
+func near(aBits, bBits uint64) bool {
+	a, b := math.Float64frombits(aBits), math.Float64frombits(bBits)
+	return math.Abs(a-b) <= tolerance*min(math.Abs(a), math.Abs(b))
+}

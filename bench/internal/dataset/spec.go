@@ -1,0 +1,48 @@
+package dataset
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// Spec describes a whole input.
+type Spec struct {
+	Columns   []Column
+	Rows      int
+	BatchRows int
+}
+
+// Schema marks every column nullable, so that it gives no hint about the data.
+func (s Spec) Schema() *arrow.Schema {
+	fields := make([]arrow.Field, len(s.Columns))
+	for i, column := range s.Columns {
+		fields[i] = arrow.Field{Name: column.Name, Type: column.Type(), Nullable: true}
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+func (s Spec) batchCount() int { return (s.Rows + s.BatchRows - 1) / s.BatchRows }
+
+// generator makes any batch of a Spec, on one goroutine.
+type generator struct {
+	spec     Spec
+	schema   *arrow.Schema
+	mem      memory.Allocator
+	ordinals []uint64
+}
+
+func newGenerator(spec Spec, schema *arrow.Schema, mem memory.Allocator) *generator {
+	return &generator{spec: spec, schema: schema, mem: mem, ordinals: make([]uint64, spec.BatchRows)}
+}
+
+func (g *generator) batch(index int) arrow.RecordBatch {
+	firstRow := index * g.spec.BatchRows
+	rows := min(g.spec.BatchRows, g.spec.Rows-firstRow)
+	arrays := make([]arrow.Array, len(g.spec.Columns))
+	for i, column := range g.spec.Columns {
+		arrays[i] = column.generate(firstRow, g.ordinals[:rows], g.mem)
+		defer arrays[i].Release()
+	}
+	return array.NewRecordBatch(g.schema, arrays, int64(rows))
+}
