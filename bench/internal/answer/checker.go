@@ -2,6 +2,7 @@
 package answer
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -37,6 +38,16 @@ func NewChecker(w workload.Workload) *Checker {
 		c.exact = append(c.exact, agg.Exact())
 	}
 	return c
+}
+
+// Agree reports the first group in which got differs from the named reference.
+func Agree(w workload.Workload, name string, reference, got Source) error {
+	checker := NewChecker(w)
+	err := checker.Check(name, reference)
+	if err == nil {
+		err = checker.Check("", got)
+	}
+	return errors.Join(err, checker.Close())
 }
 
 // Check reports the first group in which the named answer differs from the first answer.

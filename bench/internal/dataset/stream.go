@@ -1,21 +1,27 @@
 package dataset
 
 import (
+	"errors"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/blockagg/blockagg/bench/internal/offheap"
 )
 
-// Stream generates the input as it is read. A batch's buffers go back to mem
-// once the reader has moved on and nobody else retains the batch.
-func Stream(spec Spec, mem memory.Allocator) array.RecordReader {
-	schema := spec.Schema()
-	return array.ReaderFromIter(schema, func(yield func(arrow.RecordBatch, error) bool) {
-		generator := newGenerator(spec, schema, mem)
+// Stream lends use a reader that generates the input as it goes, off the Go heap.
+// A batch's buffers are used again once nobody retains the batch.
+func Stream(spec Spec, use func(array.RecordReader) error) error {
+	var arena offheap.Arena
+	generator := newGenerator(spec, spec.Schema(), &arena)
+	reader := array.ReaderFromIter(generator.schema, func(yield func(arrow.RecordBatch, error) bool) {
 		for i := range spec.batchCount() {
 			if !yield(generator.batch(i), nil) {
 				return
 			}
 		}
 	})
+	err := use(reader)
+	reader.Release()
+	return errors.Join(err, arena.Close())
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/blockagg/blockagg/bench/internal/offheap"
 )
@@ -31,6 +32,16 @@ func Generate(spec Spec) *Table {
 	}
 	group.Wait()
 	return table
+}
+
+// Read lends use a reader of the batches.
+func (t *Table) Read(use func(array.RecordReader) error) error {
+	reader, err := array.NewRecordReader(t.Schema, t.Batches)
+	if err != nil {
+		return err
+	}
+	defer reader.Release()
+	return use(reader)
 }
 
 // Close frees the batches, whoever has retained them.

@@ -1,0 +1,78 @@
+package duck
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/duckdb/duckdb-go/v2/mapping"
+)
+
+var arrowTypes = map[mapping.Type]arrow.DataType{
+	mapping.TypeBigInt:  arrow.PrimitiveTypes.Int64,
+	mapping.TypeDouble:  arrow.PrimitiveTypes.Float64,
+	mapping.TypeVarchar: arrow.BinaryTypes.String,
+}
+
+// Query lends visit each batch of a result whose columns are BIGINT, DOUBLE or VARCHAR.
+func (db *DB) Query(sql string, visit func(arrow.RecordBatch) error) error {
+	return db.withResult(sql, func(result *mapping.Result) error {
+		schema, err := schemaOf(result)
+		if err != nil {
+			return err
+		}
+		builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+		defer builder.Release()
+		for chunk := mapping.FetchChunk(*result); chunk.Ptr != nil; chunk = mapping.FetchChunk(*result) {
+			for i, field := range builder.Fields() {
+				appendVector(field, mapping.DataChunkGetVector(chunk, mapping.IdxT(i)), int(mapping.DataChunkGetSize(chunk)))
+			}
+			mapping.DestroyDataChunk(&chunk)
+			if err := visit(builder.NewRecordBatch()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func schemaOf(result *mapping.Result) (*arrow.Schema, error) {
+	var fields []arrow.Field
+	for i := range mapping.ColumnCount(result) {
+		name := mapping.ColumnName(result, i)
+		dataType, ok := arrowTypes[mapping.ColumnType(result, i)]
+		if !ok {
+			return nil, fmt.Errorf("result column %q is not BIGINT, DOUBLE or VARCHAR", name)
+		}
+		fields = append(fields, arrow.Field{Name: name, Type: dataType, Nullable: true})
+	}
+	return arrow.NewSchema(fields, nil), nil
+}
+
+func appendVector(builder array.Builder, vector mapping.Vector, rows int) {
+	var valid []bool
+	if bitmap := validity(vector, rows); bitmap != nil {
+		valid = make([]bool, rows)
+		for i := range valid {
+			valid[i] = bitutil.BitIsSet(bitmap, i)
+		}
+	}
+	switch builder := builder.(type) {
+	case *array.Int64Builder:
+		builder.AppendValues(values[int64](vector, rows), valid)
+	case *array.Float64Builder:
+		builder.AppendValues(values[float64](vector, rows), valid)
+	case *array.StringBuilder:
+		builder.Reserve(rows)
+		texts := values[duckString](vector, rows)
+		for i := range texts {
+			if valid == nil || valid[i] {
+				builder.BinaryBuilder.Append(texts[i].bytes())
+			} else {
+				builder.AppendNull()
+			}
+		}
+	}
+}

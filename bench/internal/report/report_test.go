@@ -1,0 +1,62 @@
+package report_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/blockagg/blockagg/bench/internal/report"
+)
+
+// oneWinOneLoss has best times that are 8 times and half the rival's speed.
+func oneWinOneLoss() *report.Results {
+	return &report.Results{Subject: "ours", Measurements: []report.Measurement{
+		{Workload: "a", Threads: 1, Contender: "ours", NsPerRow: []float64{3, 1, 2}},
+		{Workload: "a", Threads: 1, Contender: "theirs", NsPerRow: []float64{8, 9}},
+		{Workload: "b", Threads: 1, Contender: "ours", NsPerRow: []float64{4}},
+		{Workload: "b", Threads: 1, Contender: "theirs", NsPerRow: []float64{2}},
+	}}
+}
+
+func TestSavedResultsGiveRatiosOfBestTimes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "results.json")
+	if err := oneWinOneLoss().WriteJSON(path); err != nil {
+		t.Fatal(err)
+	}
+	results, err := report.ReadJSON(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	if err := (report.Printer{Out: &out, Markdown: true}).Speed(results); err != nil {
+		t.Fatal(err)
+	}
+	got := strings.Join(strings.Fields(out.String()), " ")
+	for _, want := range []string{
+		"| a | unchecked | 1.00 | 8.00 | 8.00× |",
+		"| b | unchecked | 4.00 | 2.00 | loss 0.50× |",
+		"| geometric mean | | 2.00 | 4.00 | 2.00× |",
+		"| minimum | | | | loss 0.50× |",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in\n%s", want, out.String())
+		}
+	}
+}
+
+func TestChartShowsTheLoss(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "chart.svg")
+	if err := oneWinOneLoss().WriteChart(path, "theirs"); err != nil {
+		t.Fatal(err)
+	}
+	svg, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, label := range []string{"8.00×", "0.50×", "2.00×"} {
+		if !strings.Contains(string(svg), label) {
+			t.Errorf("no bar is labelled %s", label)
+		}
+	}
+}
