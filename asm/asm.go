@@ -1,0 +1,84 @@
+// Package asm holds blockagg's batch routines: generated assembly for each CPU
+// tier, and the Go references that define what the assembly must compute.
+//
+// Get a tier's [Routines] from package dispatch. Hashing and gathering over
+// slices are public; the routines that know the layout of an index are not.
+// The build tags purego and noasm leave all assembly out.
+package asm
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/blockagg/blockagg/internal/simd"
+)
+
+// chunk bounds one call into assembly, which the runtime cannot preempt.
+const chunk = 4096
+
+// Routines is one tier's routines. The zero value is the portable tier.
+// All tiers give the same results, and all are safe for concurrent use.
+type Routines simd.Handle
+
+var built = map[simd.ISA]*front{simd.Portable: {leaves: &portable}}
+
+func register(isa simd.ISA, l *leaves, features ...string) {
+	built[isa] = &front{leaves: l, features: features}
+}
+
+// For returns an instruction set's routines, if this build has them.
+// It serves package dispatch: other modules cannot name its argument.
+func For(isa simd.ISA) (Routines, bool) {
+	f, ok := built[isa]
+	if !ok {
+		return Routines{}, false
+	}
+	return Routines(simd.Wrap(f)), true
+}
+
+func (r Routines) routines() simd.Routines {
+	if routines := simd.Handle(r).Routines(); routines != nil {
+		return routines
+	}
+	return built[simd.Portable]
+}
+
+// Hash sets dst[i] to a hash of keys[i], for an in-memory table. The slices
+// must be equally long. Draw the seed at random if keys are untrusted.
+// The values may change between releases, so never store them.
+func (r Routines) Hash(dst []uint32, keys []uint64, seed uint64) error {
+	if len(dst) != len(keys) {
+		return fmt.Errorf("asm: %d keys but room for %d hashes", len(keys), len(dst))
+	}
+	words := simd.ExpandSeed(seed, 1)
+	for i := 0; i < len(dst); i += chunk {
+		r.routines().Hash(dst[i:min(i+chunk, len(dst))], keys[i:], 0, words)
+	}
+	return nil
+}
+
+// Gather32 sets dst[i] to src[indices[i]]. It writes nothing and returns an
+// error if dst and indices differ in length or an index is outside src.
+func (r Routines) Gather32(dst, src, indices []uint32) error {
+	return checkedGather(r.routines().Gather32, dst, src, indices)
+}
+
+// Gather64 is [Routines.Gather32] for 64-bit values.
+func (r Routines) Gather64(dst, src []uint64, indices []uint32) error {
+	return checkedGather(r.routines().Gather64, dst, src, indices)
+}
+
+func checkedGather[T any](gather func(dst, src []T, indices []uint32) T, dst, src []T, indices []uint32) error {
+	if len(dst) != len(indices) {
+		return fmt.Errorf("asm: %d indices but room for %d values", len(indices), len(dst))
+	}
+	if len(indices) > 0 {
+		if largest := slices.Max(indices); uint64(largest) >= uint64(len(src)) {
+			return fmt.Errorf("asm: index %d is outside %d values", largest, len(src))
+		}
+	}
+	for i := 0; i < len(dst); i += chunk {
+		gather(dst[i:min(i+chunk, len(dst))], src, indices[i:])
+	}
+	return nil
+}

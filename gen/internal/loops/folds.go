@@ -1,0 +1,227 @@
+package loops
+
+import (
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/blockagg/blockagg/gen/internal/spec"
+)
+
+// fold is an operation on one input type whose empty state is all zero bits.
+// It gives only fragments; the loops around them are the same for all.
+type fold struct {
+	state   string                              // type of the state in a row
+	lift    func(value jen.Code) *jen.Statement // an input value as a state
+	merge   func(a, b jen.Code) *jen.Statement  // two states as one
+	finish  func(state jen.Code) *jen.Statement // a state as a value of the input type, if it is one
+	neutral func() *jen.Statement               // an input value that changes no state
+}
+
+// operations gives the fold of each operation for a type.
+var operations = []struct {
+	name string
+	fold func(spec.Number) fold
+}{
+	{"Sum", sum},
+	{"Min", minimum},
+	{"Max", maximum},
+}
+
+func apply(name string) func(jen.Code) *jen.Statement {
+	return func(x jen.Code) *jen.Statement { return call(name, x) }
+}
+
+func operator(op string) func(a, b jen.Code) *jen.Statement {
+	return func(a, b jen.Code) *jen.Statement { return jen.Add(a).Op(op).Add(b) }
+}
+
+func zero() *jen.Statement { return jen.Lit(0) }
+
+func sum(n spec.Number) fold {
+	switch {
+	case n.Class == spec.Float:
+		return fold{state: "float64", lift: apply("float64"), merge: operator("+"), neutral: zero}
+	case n.Bits < 64:
+		return fold{state: "int64", lift: apply("int64"), merge: operator("+"), neutral: zero}
+	}
+	add := func(a, b jen.Code) *jen.Statement { return jen.Parens(a).Dot("add").Call(b) }
+	return fold{state: "int128", lift: apply("widen" + n.Title()), merge: add, neutral: zero}
+}
+
+// maximum keeps the value's rank: an unsigned number in the same order, so that zero is below all others.
+func maximum(n spec.Number) fold {
+	bits := strconv.Itoa(n.Bits)
+	f := fold{
+		state: "uint" + bits,
+		merge: func(a, b jen.Code) *jen.Statement { return jen.Max(a, b) },
+	}
+	flipSign := func(x jen.Code) *jen.Statement {
+		return jen.Parens(jen.Add(x).Op("^").Lit(1).Op("<<").Lit(n.Bits - 1))
+	}
+	switch n.Class {
+	case spec.Float:
+		f.lift, f.finish = apply("rank"+n.Title()), apply("unrank"+n.Title())
+		f.neutral = func() *jen.Statement { return jen.Qual("math", "Inf").Call(jen.Lit(-1)) }
+	case spec.Signed:
+		f.lift = func(x jen.Code) *jen.Statement { return flipSign(call(f.state, x)) }
+		f.finish = func(x jen.Code) *jen.Statement { return call(n.Go, flipSign(x)) }
+		f.neutral = func() *jen.Statement { return jen.Qual("math", "Min"+n.Title()) }
+	case spec.Unsigned:
+		f.lift = func(x jen.Code) *jen.Statement { return jen.Add(x) }
+		f.finish, f.neutral = f.lift, zero
+	}
+	return f
+}
+
+// minimum is the maximum of inverted ranks.
+func minimum(n spec.Number) fold {
+	largest := maximum(n)
+	f := largest
+	f.lift = func(x jen.Code) *jen.Statement { return jen.Op("^").Add(largest.lift(x)) }
+	f.finish = func(x jen.Code) *jen.Statement { return largest.finish(jen.Op("^").Add(x)) }
+	f.neutral = func() *jen.Statement { return jen.Qual("math", "Max"+n.Title()) }
+	if n.Class == spec.Float {
+		f.neutral = func() *jen.Statement { return jen.Qual("math", "NaN").Call() }
+	}
+	return f
+}
+
+// Folds writes the loops of every operation on every type, and the table that holds them.
+func Folds() *jen.File {
+	f := newFile("accumulators")
+	table := jen.Dict{}
+	for _, op := range operations {
+		for _, n := range spec.Numbers {
+			l := foldLoops{op.fold(n), n, op.name + n.Title()}
+			entry := jen.Dict{
+				id("stateBytes"): jen.Qual(castPkg, "SizeOf").Types(id(l.state)).Call(),
+				id("neutral"):    jen.Qual(castPkg, "Bytes").Call(jen.Index().Id(n.Go).Values(call(n.Go, l.neutral()))),
+			}
+			add := func(kind string, emit func(name string) *jen.Statement) {
+				f.Add(emit(kind + l.name)).Line()
+				entry[id(kind)] = id(kind + l.name)
+			}
+			add("scatter", l.scatter)
+			add("scatterCounting", l.scatterCounting)
+			add("reduce", l.reduce)
+			if l.finish != nil {
+				add("finish", l.finishRows)
+			}
+			table[jen.Values(id("op"+op.name), jen.Qual(columnPkg, n.Title()))] = jen.Values(entry)
+		}
+	}
+	f.Var().Id("folds").Op("=").Map(id("foldKey")).Op("*").Id("foldLoops").Values(table)
+	return f
+}
+
+type foldLoops struct {
+	fold
+	input spec.Number
+	name  string
+}
+
+func (l foldLoops) params(more ...jen.Code) []jen.Code {
+	return append([]jen.Code{rowsParam(), id("offset").Int(), id("data").Index().Byte()}, more...)
+}
+
+func (l foldLoops) values() *jen.Statement {
+	return jen.Qual(castPkg, "Slice").Types(id(l.input.Go)).Call(id("data"))
+}
+
+// mergeIntoRow is: state := pass.At[S](row, offset); *state = merge(*state, x)
+func (l foldLoops) mergeIntoRow(x jen.Code) []jen.Code {
+	return []jen.Code{
+		id("state").Op(":=").Add(field(l.state, id("row"), id("offset"))),
+		jen.Op("*").Id("state").Op("=").Add(l.merge(jen.Op("*").Id("state"), x)),
+	}
+}
+
+// scatter writes:
+//
+//	func scatterSumInt32(rows []pass.Row, offset int, data []byte) {
+//		values := cast.Slice[int32](data)[:len(rows)]
+//		for i, row := range rows {
+//			state := pass.At[int64](row, offset)
+//			*state = *state + int64(values[i])
+//		}
+//	}
+func (l foldLoops) scatter(name string) *jen.Statement {
+	return jen.Func().Id(name).Params(l.params()...).Block(
+		id("values").Op(":=").Add(trimTo(l.values(), "rows")),
+		eachRow(l.mergeIntoRow(l.lift(index("values", id("i"))))...),
+	)
+}
+
+// scatterCounting writes scatter with this added to the loop, where it costs almost nothing:
+//
+//	*pass.At[int64](row, countOffset)++
+func (l foldLoops) scatterCounting(name string) *jen.Statement {
+	count := jen.Op("*").Add(field("int64", id("row"), id("countOffset"))).Op("++")
+	return jen.Func().Id(name).Params(l.params(id("countOffset").Int())...).Block(
+		id("values").Op(":=").Add(trimTo(l.values(), "rows")),
+		eachRow(append(l.mergeIntoRow(l.lift(index("values", id("i")))), count)...),
+	)
+}
+
+// reduce writes a loop over runs of rows that share a group. Four partial results hide the operation's latency:
+//
+//	func reduceSumInt32(rows []pass.Row, offset int, data []byte, ends []uint32) {
+//		values, start := cast.Slice[int32](data), uint32(0)
+//		for i, row := range rows {
+//			run := values[start:ends[i]]
+//			start = ends[i]
+//			var a, b, c, d int64
+//			for ; len(run) >= 4; run = run[4:] {
+//				a = a + int64(run[0]) ...
+//			}
+//			for _, v := range run {
+//				a = a + int64(v)
+//			}
+//			a = a + b ...
+//			state := pass.At[int64](row, offset)
+//			*state = *state + a
+//		}
+//	}
+func (l foldLoops) reduce(name string) *jen.Statement {
+	partials := []string{"a", "b", "c", "d"}
+	into := func(partial string, x jen.Code) *jen.Statement {
+		return id(partial).Op("=").Add(l.merge(id(partial), x))
+	}
+	var names, unrolled []jen.Code
+	for lane, partial := range partials {
+		names = append(names, id(partial))
+		unrolled = append(unrolled, into(partial, l.lift(index("run", jen.Lit(lane)))))
+	}
+	advance := id("run").Op("=").Id("run").Index(jen.Lit(len(partials)), jen.Empty())
+	body := []jen.Code{
+		id("run").Op(":=").Id("values").Index(id("start"), index("ends", id("i"))),
+		id("start").Op("=").Add(index("ends", id("i"))),
+		jen.Var().List(names...).Id(l.state),
+		jen.For(jen.Empty(), jen.Len(id("run")).Op(">=").Lit(len(partials)), advance).Block(unrolled...),
+		jen.For(jen.List(id("_"), id("v")).Op(":=").Range().Id("run")).Block(into("a", l.lift(id("v")))),
+		into("a", id("b")),
+		into("c", id("d")),
+		into("a", id("c")),
+	}
+	return jen.Func().Id(name).Params(l.params(id("ends").Index().Uint32())...).Block(
+		jen.List(id("values"), id("start")).Op(":=").List(l.values(), jen.Uint32().Call(jen.Lit(0))),
+		eachRow(append(body, l.mergeIntoRow(id("a"))...)...),
+	)
+}
+
+// finishRows writes:
+//
+//	func finishMaxFloat64(rows []pass.Row, offset int, data []byte) {
+//		values := cast.Slice[float64](data)[:len(rows)]
+//		for i, row := range rows {
+//			values[i] = unrankFloat64(*pass.At[uint64](row, offset))
+//		}
+//	}
+func (l foldLoops) finishRows(name string) *jen.Statement {
+	state := jen.Op("*").Add(field(l.state, id("row"), id("offset")))
+	return jen.Func().Id(name).Params(l.params()...).Block(
+		id("values").Op(":=").Add(trimTo(l.values(), "rows")),
+		eachRow(index("values", id("i")).Op("=").Add(l.finish(state))),
+	)
+}

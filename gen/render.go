@@ -1,0 +1,47 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/blockagg/blockagg/gen/internal/avx2"
+	"github.com/blockagg/blockagg/gen/internal/loops"
+	"github.com/blockagg/blockagg/gen/internal/spec"
+)
+
+// tiers has a row for each instruction set that has assembly.
+var tiers = []struct {
+	spec.Tier
+	emit func(spec.Tier) (spec.Assembly, error)
+}{
+	{spec.Tier{Name: "AVX2", Arch: "amd64"}, avx2.Emit},
+}
+
+// render returns every generated file by its path in the module.
+func render() (map[string][]byte, error) {
+	files := map[string][]byte{}
+	sources := map[string]*jen.File{
+		"internal/simd/constants_gen.go": loops.Constants(),
+		"asm/leaves_gen.go":              loops.Leaves(),
+		"groupkeys/widths_gen.go":        loops.KeyWidths(),
+		"accumulators/folds_gen.go":      loops.Folds(),
+	}
+	for _, tier := range tiers {
+		assembly, err := tier.emit(tier.Tier)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", tier.Name, err)
+		}
+		files["asm/"+tier.FileStem()+".s"] = assembly.Text
+		sources["asm/"+tier.FileStem()+"_gen.go"] = loops.Stubs(tier.Tier, assembly)
+	}
+	for path, source := range sources {
+		var text bytes.Buffer
+		if err := source.Render(&text); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		files[path] = text.Bytes()
+	}
+	return files, nil
+}

@@ -1,0 +1,73 @@
+// Package simd is the contract between package asm, which implements the batch
+// routines for each instruction set, and the packages that call them.
+//
+// The routines trust their callers: each states what it needs, and none checks
+// it in assembly. Callers keep each call to about a pass of rows, because the
+// runtime cannot preempt assembly.
+package simd
+
+// ISA names an instruction set. Other modules cannot make one, so they reach
+// assembly only through package dispatch, which asks the CPU first.
+type ISA struct{ name string }
+
+// The instruction sets.
+var (
+	Portable = ISA{}
+	AVX2     = ISA{"avx2"}
+	NEON     = ISA{"neon"}
+)
+
+// NoGroup is the id of a key that is absent.
+const NoGroup = ^uint32(0)
+
+// Routines is one instruction set's batch routines. All sets give the same bits.
+type Routines interface {
+	// Features lists what the CPU must have, as cpuid names it.
+	Features() []string
+
+	// Hash hashes len(dst) keys of len(seed)-1 words to values of at least MinHash.
+	// Word j of key i is words[j*stride+i].
+	Hash(dst []uint32, words []uint64, stride int, seed []uint64)
+	// Insert finds the first id tagged with each hash. It gives an absent hash
+	// the id next, next+1 and so on, and lists its position in fresh. It stops
+	// at a full segment, and returns the hashes done and the next unused id.
+	Insert(ids, hashes []uint32, index *Index, fresh []uint32, next int) (done, end int)
+	// Find is Insert without the inserting: an absent hash gets NoGroup.
+	Find(ids, hashes []uint32, index *Index)
+	// Resolve finds the address of each id's row, in blocks of 1<<shift rows, and starts loading it.
+	Resolve(rows []uintptr, ids []uint32, blocks [][]byte, shift, width int)
+
+	// PackStrings32 packs each string data[starts[i]:ends[i]] as PackString
+	// does. It skips those that are too long or start in data's last 15 bytes,
+	// lists their positions in rest, and returns how many there are.
+	PackStrings32(lo, hi []uint64, data []byte, starts, ends []int32, rest []uint32) int
+	// PackStrings64 is PackStrings32 for large offsets.
+	PackStrings64(lo, hi []uint64, data []byte, starts, ends []int64, rest []uint32) int
+	// Widen replaces the bits of dst[i] from shift up by value i, which is 1, 2 or 4 bytes wide.
+	Widen(dst []uint64, values []byte, width, shift int)
+	// RangeCodes appends value i minus base, wrapping in its width, to cells[i]
+	// as a digit in the given radix. It reports whether no digit exceeds last.
+	RangeCodes(cells []uint32, values []byte, width int, base uint64, last, radix uint32) bool
+
+	// Gather32 sets dst[i] to src[indices[i]], and returns the OR of those values.
+	Gather32(dst, src, indices []uint32) uint32
+	// Gather64 is Gather32 for 64-bit values.
+	Gather64(dst, src []uint64, indices []uint32) uint64
+	// Ascending32 reports whether no value is less than the one before.
+	Ascending32(values []int32) bool
+	// Ascending64 is Ascending32 for 64-bit values.
+	Ascending64(values []int64) bool
+	// Changes32 sets bit i of marks where values[i] differs from values[i+1].
+	Changes32(marks []byte, values []uint32)
+	// Changes64 is Changes32 for 64-bit values.
+	Changes64(marks []byte, values []uint64)
+}
+
+// Handle carries Routines inside a public type without showing them.
+type Handle struct{ routines Routines }
+
+// Wrap returns a Handle of routines.
+func Wrap(routines Routines) Handle { return Handle{routines} }
+
+// Routines returns what was wrapped.
+func (h Handle) Routines() Routines { return h.routines }
