@@ -1,0 +1,160 @@
+package accumulators
+
+import (
+	"errors"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/pass"
+)
+
+// counter is a cell that can say how many values each group has had.
+type counter interface {
+	counts(dst []int64, g *pass.Groups)
+}
+
+func planCount(p *planner) error {
+	var c counter
+	var err error
+	switch {
+	case p.merging:
+		c, err = p.mergedCount()
+	case len(p.agg.Args) == 0:
+		c = p.rowCount()
+	default:
+		var in *input
+		if in, err = p.arg(); err == nil {
+			c = p.valueCount(in)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	p.result(arrow.PrimitiveTypes.Int64, false, emitCounts(c))
+	p.part("count", arrow.PrimitiveTypes.Int64, false, emitCounts(c))
+	return nil
+}
+
+func emitCounts(c counter) emitter {
+	return func(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
+		buffer := out.Buffer(8 * len(g.Rows))
+		c.counts(cast.Slice[int64](buffer.Bytes()), g)
+		return out.Array(typ, len(g.Rows), nil, buffer)
+	}
+}
+
+// rowCount counts each group's rows.
+type rowCount struct {
+	*slot
+	fused bool // a fold counts the rows of passes that have no runs
+}
+
+func (s *set) rowCount() *rowCount {
+	return share(s, "rows", nil, func() *rowCount { return &rowCount{slot: s.newSlot(8)} })
+}
+
+func (c *rowCount) update(g *pass.Groups, _ int) error {
+	switch offset := c.offset; {
+	case g.Ends != nil:
+		start := uint32(0)
+		for i, row := range g.Rows {
+			*pass.At[int64](row, offset) += int64(g.Ends[i] - start)
+			start = g.Ends[i]
+		}
+	case !c.fused:
+		for _, row := range g.Rows {
+			*pass.At[int64](row, offset)++
+		}
+	}
+	return nil
+}
+
+func (c *rowCount) counts(dst []int64, g *pass.Groups) { pass.Gather(dst, g.Rows, c.offset) }
+
+// valueCount counts an input's values as rows less nulls, so that all inputs share the work on rows.
+type valueCount struct {
+	rows  *rowCount
+	in    *input
+	nulls *side[int64]
+}
+
+func (s *set) valueCount(in *input) *valueCount {
+	rows := s.rowCount()
+	return share(s, "values", in, func() *valueCount { return &valueCount{rows, in, newSide[int64](s)} })
+}
+
+func (c *valueCount) update(g *pass.Groups, _ int) (err error) {
+	if len(c.in.Nulls) == 0 {
+		return nil
+	}
+	ids := g.PerRow().IDs
+	for _, i := range c.in.Nulls {
+		count := c.nulls.find(ids[i])
+		if count == nil {
+			if count, err = c.nulls.create(ids[i]); err != nil {
+				return err
+			}
+		}
+		*count++
+	}
+	return nil
+}
+
+func (c *valueCount) counts(dst []int64, g *pass.Groups) {
+	c.rows.counts(dst, g)
+	if c.nulls.unused() {
+		return
+	}
+	for i, id := range g.IDs {
+		if count := c.nulls.find(id); count != nil {
+			dst[i] -= *count
+		}
+	}
+}
+
+// mergedCount adds up counts that arrive as state.
+type mergedCount struct {
+	*slot
+	in *input
+}
+
+func (p *planner) mergedCount() (*mergedCount, error) {
+	in, _, err := p.statePart("count")
+	if err != nil {
+		return nil, err
+	}
+	return share(p.set, "counts", in, func() *mergedCount {
+		in.checks = append(in.checks, checkNoNulls, checkNotNegative)
+		return &mergedCount{p.newSlot(8), in}
+	}), p.wantType(in, arrow.PrimitiveTypes.Int64)
+}
+
+func checkNotNegative(in *input) error {
+	var signs int64
+	for _, count := range cast.Slice[int64](in.Values()) {
+		signs |= count
+	}
+	if signs < 0 {
+		return errors.New("a count is negative")
+	}
+	return nil
+}
+
+func (c *mergedCount) update(g *pass.Groups, _ int) error {
+	rows, offset, signs := g.PerRow().Rows, c.offset, int64(0)
+	values := cast.Slice[int64](c.in.Values())[:len(rows)]
+	for i, row := range rows {
+		count := pass.At[int64](row, offset)
+		*count += values[i]
+		signs |= *count
+	}
+	if signs < 0 {
+		return fault.New(fault.ErrOverflow, "column %q: a count overflows int64", c.in.field.Name)
+	}
+	return nil
+}
+
+func (c *mergedCount) counts(dst []int64, g *pass.Groups) { pass.Gather(dst, g.Rows, c.offset) }

@@ -1,0 +1,20 @@
+// Package accumulators keeps the state of aggregates, by group id.
+//
+// An [Accumulator] serves engines that find their own groups. Package kernels
+// uses the same code, with the state stored behind each group's key.
+//
+// # Terms
+//
+//   - An input is a column that some aggregate reads.
+//   - A cell is one piece of state at a fixed offset in every group's row, with
+//     the loop that updates it. Zero bytes always mean no input yet, so a new
+//     row needs no setting up. Aggregates share cells: sum(x) and mean(x) keep one sum.
+//   - A fold is a cell whose operation has a neutral value. Its loops are
+//     generated for each type, and never see a null: the neutral value stands in.
+//   - A side is state kept in blocks beside the rows, which exist only where
+//     needed. What nulls require lives there, so columns without nulls pay nothing.
+//   - A part is one flat Arrow column of an aggregate's state, named
+//     <aggregate>_<part>. Merging state is updating cells from parts.
+//
+// Aggregates skip nulls. With no values a count is 0 and the rest are null.
+package accumulators

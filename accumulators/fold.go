@@ -1,0 +1,79 @@
+package accumulators
+
+import (
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/pass"
+)
+
+// op is an operation that has generated loops.
+type op string
+
+const (
+	opSum op = "sum"
+	opMin op = "min"
+	opMax op = "max"
+)
+
+type foldKey struct {
+	op   op
+	kind column.Kind
+}
+
+// foldLoops is one operation's loops for one input type. data holds a value for each row.
+type foldLoops struct {
+	stateBytes int
+	neutral    []byte
+	// scatter folds value i into rows[i].
+	scatter func(rows []pass.Row, offset int, data []byte)
+	// scatterCounting also adds one to the int64 at countOffset.
+	scatterCounting func(rows []pass.Row, offset int, data []byte, countOffset int)
+	// reduce folds the values from ends[i-1] to ends[i] into rows[i].
+	reduce func(rows []pass.Row, offset int, data []byte, ends []uint32)
+	// finish writes each row's state as a value of the input type. Sums have none.
+	finish func(rows []pass.Row, offset int, data []byte)
+}
+
+// fold is a cell that generated loops update.
+type fold struct {
+	*slot
+	*foldLoops
+	in    *input
+	count *rowCount // counted on the way, if not nil
+}
+
+func (s *set) newFold(op op, in *input) *fold {
+	loops := folds[foldKey{op, in.Kind}]
+	return &fold{slot: s.newSlot(loops.stateBytes), foldLoops: loops, in: in}
+}
+
+func (s *set) foldOf(op op, in *input) *fold {
+	return share(s, string(op), in, func() *fold { return s.newFold(op, in) })
+}
+
+func (c *fold) update(g *pass.Groups, _ int) error {
+	switch data := c.in.Filled(c.neutral); {
+	case g.Ends != nil:
+		c.reduce(g.Rows, c.offset, data, g.Ends)
+	case c.count != nil:
+		c.scatterCounting(g.Rows, c.offset, data, c.count.offset)
+	default:
+		c.scatter(g.Rows, c.offset, data)
+	}
+	return nil
+}
+
+func (c *fold) takeCount(count *rowCount) { c.count, count.fused = count, true }
+
+// fuse hands the counting of rows to the first fold.
+func (s *set) fuse() {
+	count, ok := s.shared[cellKey{"rows", nil}].(*rowCount)
+	if !ok {
+		return
+	}
+	for _, c := range s.cells {
+		if c, ok := c.(interface{ takeCount(*rowCount) }); ok {
+			c.takeCount(count)
+			return
+		}
+	}
+}

@@ -1,0 +1,144 @@
+// Package blockstore keeps pointer-free state in blocks that are never copied
+// once full, and that can be freed one at a time.
+//
+// A [Source] accounts for one owner's memory against a [Budget]. A [Pool] hands
+// out its zeroed blocks. On pools stand [Rows], a list of fixed-width rows, and
+// [Arena], which holds byte strings.
+//
+// By default a pool's first blocks are on the Go heap. Later ones are cut from
+// slabs that come from the operating system, and each slab goes back as soon as
+// its last block is freed: the collector would free it too late. Such memory is
+// valid only while its Source is reachable, so keep the Source, or something
+// made from it, alive for as long as you use the bytes.
+//
+// Only Budget is safe for concurrent use.
+package blockstore
+
+import (
+	"cmp"
+	"runtime"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/blockagg/blockagg/internal/fault"
+)
+
+// defaultBlockBytes is small enough to allocate, split or free in well under a
+// millisecond, and large enough to keep the tables of blocks in cache.
+const defaultBlockBytes = 256 << 10
+
+// Options configures a Source. The zero value is ready to use.
+type Options struct {
+	// Allocator, if set, supplies every block. A panic in it becomes an error.
+	Allocator memory.Allocator
+	// Budget, if set, is charged for every block before it is allocated.
+	Budget *Budget
+	// BlockBytes is the largest size of an ordinary block; 0 means 256 KiB.
+	BlockBytes int
+}
+
+// Source accounts for one owner's blocks, and frees those that are left on Close.
+type Source struct {
+	opts    Options
+	used    int64
+	credit  int64 // reserved by Hold and not yet used
+	foreign *foreignBlocks
+	closed  bool
+}
+
+// NewSource returns a Source that holds nothing. If it becomes unreachable
+// without Close, what it took from the operating system still goes back.
+func NewSource(opts Options) *Source {
+	opts.BlockBytes = cmp.Or(max(opts.BlockBytes, 0), defaultBlockBytes)
+	return &Source{opts: opts}
+}
+
+// BlockBytes returns the largest size of an ordinary block.
+func (s *Source) BlockBytes() int { return s.opts.BlockBytes }
+
+// Bytes returns the bytes held.
+func (s *Source) Bytes() int64 { return s.used }
+
+// Hold sets n more bytes of the budget aside, so that allocating them cannot
+// be refused. It reports whether the budget had them.
+func (s *Source) Hold(n int64) bool {
+	if s.closed || n < 0 || !s.opts.Budget.reserve(n) {
+		return false
+	}
+	s.credit += n
+	return true
+}
+
+// Settle returns to the budget what was held and not used.
+func (s *Source) Settle() {
+	s.opts.Budget.release(s.credit)
+	s.credit = 0
+}
+
+// Charge counts n bytes that the owner keeps elsewhere. A negative n takes a charge back.
+func (s *Source) Charge(n int64) error {
+	switch {
+	case s.closed:
+		return fault.ErrClosed
+	case n < 0:
+		s.opts.Budget.release(-n)
+	case n > s.credit && !s.Hold(n-s.credit):
+		return fault.New(ErrLimit, "the memory limit of %d bytes has no room for %d more", s.opts.Budget.Limit(), n)
+	default:
+		s.credit -= n
+	}
+	s.used += n
+	return nil
+}
+
+// Close frees every block. Nothing made from s may be read afterwards.
+func (s *Source) Close() {
+	if s.foreign != nil {
+		s.foreign.cleanup.Stop()
+		s.foreign.freeAll()
+	}
+	s.opts.Budget.release(s.used + s.credit)
+	*s = Source{opts: s.opts, closed: true}
+}
+
+// track remembers a block that is not on the Go heap.
+func (s *Source) track(block []byte, from *slab) {
+	if s.foreign == nil {
+		s.foreign = &foreignBlocks{allocator: s.opts.Allocator, blocks: map[*byte]foreignBlock{}}
+		if s.opts.Allocator == nil {
+			s.foreign.cleanup = runtime.AddCleanup(s, (*foreignBlocks).freeAll, s.foreign)
+		}
+	}
+	s.foreign.blocks[&block[0]] = foreignBlock{block, from}
+}
+
+// foreignBlocks is apart from its Source so that a cleanup can free it.
+type foreignBlocks struct {
+	allocator memory.Allocator
+	blocks    map[*byte]foreignBlock
+	cleanup   runtime.Cleanup
+}
+
+type foreignBlock struct {
+	data []byte
+	slab *slab // nil if the allocator made the block
+}
+
+func (f *foreignBlocks) free(first *byte) {
+	block, ok := f.blocks[first]
+	if !ok {
+		return
+	}
+	delete(f.blocks, first)
+	if block.slab != nil {
+		block.slab.release()
+	} else {
+		f.allocator.Free(block.data)
+	}
+}
+
+func (f *foreignBlocks) freeAll() {
+	for first := range f.blocks {
+		f.free(first)
+	}
+}

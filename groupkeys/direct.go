@@ -1,0 +1,247 @@
+package groupkeys
+
+import (
+	"math"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/simd"
+)
+
+const (
+	// The array may have cellsPerGroup cells for each group that exists, within these bounds.
+	// The upper one keeps building an array to about a millisecond.
+	fewestCells, mostCells = 1 << 10, 1 << 21
+	cellsPerGroup          = 16
+	// longestWait is the most rows between attempts, each of which scans one pass for its range.
+	longestWait = 256 * column.PassRows
+)
+
+// direct caches the ids of keys whose columns all lie in small ranges. A key's
+// cell is the number whose digits are its columns' places in their ranges.
+type direct struct {
+	digits []digit // nil if some column can never be a digit
+	pool   *blockstore.Pool
+	array  []uint32 // id by cell, or NoGroup; nil while not in use
+
+	hits, misses  int64 // of this array
+	wait, backoff int   // rows until the next attempt, and after the next failure
+
+	cells, ids, missed, picked []uint32
+}
+
+// digit is one column's range. Null has the code after the last value's.
+type digit struct {
+	base       uint64
+	size       uint64
+	dictionary uint64 // the DictionaryID whose indices the codes are
+	// seen spans the values of the passes that were scanned, in ranks.
+	seen   span
+	reader column.Reader
+}
+
+// span is an inclusive range, empty if low > high.
+type span struct{ low, high uint64 }
+
+var emptySpan = span{low: math.MaxUint64}
+
+func newDirect(t *table) direct {
+	for _, k := range t.columns {
+		if k.field.Type == column.ValueType(k.field.Type) && k.Kind != column.Bool && !k.Kind.IsInteger() {
+			return direct{}
+		}
+	}
+	d := direct{digits: make([]digit, len(t.columns)), pool: t.Source.NewPool()}
+	d.forget()
+	return d
+}
+
+func (d *direct) forget() {
+	for i := range d.digits {
+		d.digits[i].seen = emptySpan
+	}
+}
+
+// directCells returns the cells of a window, or nil if it has to be hashed.
+func (t *table) directCells(keys []*column.Column, w column.Window) []uint32 {
+	d := &t.direct
+	if d.digits == nil {
+		return nil
+	}
+	if d.array != nil {
+		if cells := t.encode(keys, w); cells != nil {
+			return cells
+		}
+		// An array that was worth its building and its misses gets a successor at once.
+		if d.hits > int64(len(d.array)/4)+2*d.misses {
+			d.backoff = 0
+		} else {
+			d.delay()
+		}
+		d.drop()
+	}
+	if d.wait > 0 {
+		d.wait -= w.N
+		return nil
+	}
+	if !t.buildDirect(keys, w) {
+		d.delay()
+		return nil
+	}
+	return t.encode(keys, w)
+}
+
+func (d *direct) delay() {
+	d.wait, d.backoff = d.backoff, min(max(2*d.backoff, column.PassRows), longestWait)
+}
+
+func (d *direct) drop() {
+	if d.array != nil {
+		d.pool.Put(cast.Bytes(d.array))
+		d.array, d.hits, d.misses = nil, 0, 0
+	}
+}
+
+// codesOf returns the column that holds a key column's codes.
+func codesOf(key *column.Column) *column.Column {
+	if key.Indices != nil {
+		return key.Indices
+	}
+	return key
+}
+
+// encode returns the window's cells, or nil if a value is outside its range.
+func (t *table) encode(keys []*column.Column, w column.Window) []uint32 {
+	cells := column.Scratch(&t.direct.cells, w.N)
+	for i, key := range keys {
+		digit, codes := &t.direct.digits[i], codesOf(key)
+		if digit.dictionary != key.DictionaryID {
+			return nil
+		}
+		digit.reader.Seek(codes, w)
+		radix := uint32(digit.size + 1)
+		if i == 0 {
+			radix = 0 // wipes what the scratch held
+		}
+		values := digit.reader.Filled(codes.IntegerBytes(&t.neutral, digit.base))
+		if !t.Routines.RangeCodes(cells, values, codes.Width, digit.base, uint32(digit.size-1), radix) {
+			return nil
+		}
+		for _, row := range digit.reader.Nulls {
+			cells[row] += uint32(digit.size)
+		}
+	}
+	return cells
+}
+
+// buildDirect makes an empty array that covers the window, if one is small enough.
+func (t *table) buildDirect(keys []*column.Column, w column.Window) bool {
+	d := &t.direct
+	for i, key := range keys {
+		if key.Indices == nil {
+			d.digits[i].scan(key, w)
+		}
+	}
+	allowed := uint64(min(max(cellsPerGroup*int64(t.Len()), fewestCells), mostCells))
+	// Margins let the range grow by a factor between rebuilds.
+	cells := d.plan(keys, 8)
+	if cells > allowed {
+		cells = d.plan(keys, math.MaxUint64)
+	}
+	if cells > mostCells {
+		d.forget() // the keys may have moved on to another small range
+	}
+	if cells > allowed || !t.Source.Hold(4*int64(cells)) {
+		return false
+	}
+	block, err := d.pool.Get(4 * int(cells))
+	if err != nil {
+		t.failure = err
+		return false
+	}
+	d.array = cast.Slice[uint32](block)
+	d.array[0] = simd.NoGroup
+	for filled := 1; filled < len(d.array); filled *= 2 {
+		copy(d.array[filled:], d.array[:filled])
+	}
+	return true
+}
+
+// rankBias turns a column's integers into unsigned ones in the same order.
+func rankBias(c *column.Column) uint64 {
+	if c.Kind.IsSigned() {
+		return 1 << 63
+	}
+	return 0
+}
+
+func (g *digit) scan(c *column.Column, w column.Window) {
+	g.reader.Seek(c, w)
+	values, nulls, bias := g.reader.Values(), g.reader.Nulls, rankBias(c)
+	for i := range w.N {
+		if len(nulls) > 0 && nulls[0] == uint32(i) {
+			nulls = nulls[1:]
+			continue
+		}
+		rank := uint64(c.Integer(values, i)) ^ bias
+		g.seen = span{min(g.seen.low, rank), max(g.seen.high, rank)}
+		if g.seen.high-g.seen.low >= mostCells {
+			return
+		}
+	}
+}
+
+// plan sets each range, with a margin of 1/slack of its size on both sides, and
+// returns the cells needed, or some number above mostCells.
+func (d *direct) plan(keys []*column.Column, slack uint64) uint64 {
+	cells := uint64(1)
+	for i, key := range keys {
+		g := &d.digits[i]
+		g.base, g.size, g.dictionary = 0, 1, key.DictionaryID
+		switch {
+		case key.Indices != nil:
+			g.size = uint64(key.Len())
+		case g.seen.low <= g.seen.high:
+			size := min(g.seen.high-g.seen.low, mostCells) + 1
+			g.base, g.size = g.seen.low^rankBias(key)-size/slack, size+2*(size/slack)
+		}
+		if cells *= g.size + 1; cells > mostCells {
+			break
+		}
+	}
+	return cells
+}
+
+// internDirect looks cells up, and sends the keys that miss through the index.
+func (t *table) internDirect(keys []*column.Column, w column.Window, cells []uint32) error {
+	d := &t.direct
+	cells, ends := t.collapseCells(cells)
+	ids := column.Scratch(&d.ids, len(cells))
+	d.hits += int64(w.N)
+	if t.Routines.Gather32(ids, d.array, cells) == simd.NoGroup {
+		missed, picked := column.Scratch(&d.missed, w.N)[:0], column.Scratch(&d.picked, w.N)[:0]
+		for i, id := range ids {
+			if id == simd.NoGroup {
+				missed = append(missed, uint32(i))
+			}
+		}
+		picked = append(picked, missed...)
+		if ends != nil {
+			for i, run := range missed {
+				picked[i] = ends[run] - 1
+			}
+		}
+		t.pack(keys, w.Pick(picked))
+		if err := t.internPacked(); err != nil {
+			return err
+		}
+		for i, id := range t.groups.IDs {
+			ids[missed[i]], d.array[cells[missed[i]]] = id, id
+		}
+		d.hits, d.misses = d.hits-int64(len(missed)), d.misses+int64(len(missed))
+	}
+	t.groups.Resolve(t.Routines, t.rows, ids)
+	t.groups.Ends = ends
+	return nil
+}

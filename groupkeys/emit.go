@@ -1,0 +1,208 @@
+package groupkeys
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/pass"
+	"github.com/blockagg/blockagg/internal/simd"
+)
+
+func (t *table) Sizes(sizes []int64, g *pass.Groups) bool {
+	if !t.inArena {
+		return false
+	}
+	for _, k := range t.strings {
+		for i, row := range g.Rows {
+			if hi := *pass.At[uint64](row, 8*k.word+8); isLong(hi) {
+				sizes[i] += int64(longLength(hi))
+			}
+		}
+	}
+	return true
+}
+
+func (t *table) Discard(g *pass.Groups) {
+	if !t.inArena {
+		return
+	}
+	for _, k := range t.strings {
+		for _, row := range g.Rows {
+			if s := pass.At[[2]uint64](row, 8*k.word); isLong(s[1]) {
+				t.arena.Free(blockstore.Ref(s[0]), longLength(s[1]))
+			}
+		}
+	}
+}
+
+func (t *table) Emit(out *column.Output, g *pass.Groups) []arrow.ArrayData {
+	arrays := make([]arrow.ArrayData, len(t.columns))
+	for i, k := range t.columns {
+		if typ, ok := k.field.Type.(*arrow.DictionaryType); ok {
+			arrays[i] = t.emitDictionary(out, k, typ, g)
+		} else {
+			arrays[i] = t.emitValues(out, k, k.field.Type, g)
+		}
+	}
+	return arrays
+}
+
+// nullsOf lists the groups whose value of k is null.
+func (t *table) nullsOf(k *keyColumn, g *pass.Groups) []uint32 {
+	nulls := t.nulls[:0]
+	switch {
+	case !k.hadNull:
+	case k.Kind.IsBytes():
+		for i, row := range g.Rows {
+			if *pass.At[uint64](row, 8*k.word+8) == 0 {
+				nulls = append(nulls, uint32(i))
+			}
+		}
+	case t.nullByTag:
+		for i, row := range g.Rows {
+			if *pass.At[uint64](row, 0) != 0 {
+				continue
+			}
+			if _, found := slices.BinarySearch(t.nullIDs, g.IDs[i]); found {
+				nulls = append(nulls, uint32(i))
+			}
+		}
+	default:
+		for i, row := range g.Rows {
+			if *pass.At[uint64](row, 8*k.nullWord)&k.nullBit != 0 {
+				nulls = append(nulls, uint32(i))
+			}
+		}
+	}
+	t.nulls = nulls
+	return nulls
+}
+
+func (t *table) emitValues(out *column.Output, k *keyColumn, typ arrow.DataType, g *pass.Groups) *array.Data {
+	n, nulls, offset := len(g.Rows), t.nullsOf(k, g), 8*k.word
+	switch k.Kind {
+	case column.Bytes:
+		return emitStrings[int32](t, out, k, typ, g.Rows, nulls)
+	case column.LargeBytes:
+		return emitStrings[int64](t, out, k, typ, g.Rows, nulls)
+	case column.Bool:
+		values := make([]byte, n)
+		unpack(values, g.Rows, offset, k.shift)
+		return out.Array(typ, n, nulls, out.Bits(values))
+	}
+	buffer := out.Buffer(n * k.Width)
+	switch values := buffer.Bytes(); k.Width {
+	case 1:
+		unpack(values, g.Rows, offset, k.shift)
+	case 2:
+		unpack(cast.Slice[uint16](values), g.Rows, offset, k.shift)
+	case 4:
+		unpack(cast.Slice[uint32](values), g.Rows, offset, k.shift)
+	case 8:
+		pass.Gather(cast.Slice[uint64](values), g.Rows, offset)
+	case 16:
+		pass.Gather(cast.Slice[[2]uint64](values), g.Rows, offset)
+	default:
+		pass.Gather(cast.Slice[[4]uint64](values), g.Rows, offset)
+	}
+	return out.Array(typ, n, nulls, buffer)
+}
+
+func unpack[T uint8 | uint16 | uint32](dst []T, rows []pass.Row, offset, shift int) {
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		dst[i] = T(*pass.At[uint64](row, offset) >> (shift & 63))
+	}
+}
+
+func emitStrings[T int32 | int64](t *table, out *column.Output, k *keyColumn, typ arrow.DataType, rows []pass.Row, nulls []uint32) *array.Data {
+	offsetBuffer := out.Buffer((len(rows) + 1) * k.Width)
+	offsets, total := cast.Slice[T](offsetBuffer.Bytes()), int64(0)
+	offsets[0] = 0
+	for i, row := range rows {
+		hi := *pass.At[uint64](row, 8*k.word+8)
+		if isLong(hi) {
+			total += int64(longLength(hi))
+		} else {
+			total += max(int64(hi>>56), 1) - 1
+		}
+		offsets[i+1] = T(total)
+	}
+	if int64(T(total)) != total || total > math.MaxInt {
+		out.Fail(fault.New(fault.ErrLimit, "column %q: %d bytes do not fit in one %s array: ask for fewer keys", k.field.Name, total, typ))
+		return nil
+	}
+	textBuffer := out.Buffer(int(total))
+	text := textBuffer.Bytes()
+	for i, row := range rows {
+		s, dst := pass.At[[2]uint64](row, 8*k.word), text[offsets[i]:]
+		switch {
+		case isLong(s[1]):
+			copy(dst, t.longString(s[0], s[1]))
+		case len(dst) >= 16: // the next strings overwrite the excess
+			binary.LittleEndian.PutUint64(dst, s[0])
+			binary.LittleEndian.PutUint64(dst[8:], s[1])
+		default:
+			var short [16]byte
+			binary.LittleEndian.PutUint64(short[:], s[0])
+			binary.LittleEndian.PutUint64(short[8:], s[1])
+			copy(dst, short[:])
+		}
+	}
+	return out.Array(typ, len(rows), nulls, offsetBuffer, textBuffer)
+}
+
+// emitDictionary gives the batch a dictionary of its own distinct values, which a second table finds.
+func (t *table) emitDictionary(out *column.Output, k *keyColumn, typ *arrow.DictionaryType, g *pass.Groups) arrow.ArrayData {
+	var plain column.Output
+	defer plain.Release()
+	values := t.emitValues(&plain, k, typ.ValueType, g)
+	if plain.Err() != nil {
+		out.Fail(plain.Err())
+		return nil
+	}
+	indices := out.Buffer(4 * len(g.Rows))
+	clear(indices.Bytes())
+	entries, err := t.distinct(out, values, t.nulls, cast.Slice[uint32](indices.Bytes()))
+	if err != nil {
+		out.Fail(err)
+		return nil
+	}
+	data := out.Array(typ, len(g.Rows), t.nulls, indices)
+	data.SetDictionary(entries)
+	return data
+}
+
+// distinct returns the distinct values that are not null, and sets each row's index among them.
+func (t *table) distinct(out *column.Output, values arrow.ArrayData, nulls, indices []uint32) (arrow.ArrayData, error) {
+	env := pass.Env{Routines: t.Routines, Source: blockstore.NewSource(blockstore.Options{}), Seed: simd.Mix(t.Seed)}
+	defer env.Source.Close()
+	field := arrow.Field{Type: values.DataType()}
+	entries, err := Compose(env, []arrow.Field{field}, 0)
+	if err != nil {
+		return nil, err
+	}
+	input := []*column.Column{column.New(field, t.Routines)}
+	if err := input[0].Bind(values, 0, values.Len()); err != nil {
+		return nil, err
+	}
+	var buffer []uint32
+	for valid := range slices.Chunk(column.Complement(&buffer, nulls, values.Len()), column.PassRows) {
+		g, err := entries.Intern(input, column.Window{N: len(valid), Sel: valid})
+		if err != nil {
+			return nil, err
+		}
+		for i, id := range g.PerRow().IDs {
+			indices[valid[i]] = id
+		}
+	}
+	return entries.Emit(out, entries.Select(column.Sequence(&buffer, 0, entries.Len())))[0], nil
+}

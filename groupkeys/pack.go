@@ -1,0 +1,190 @@
+package groupkeys
+
+import (
+	"math"
+
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/simd"
+)
+
+const (
+	// nullTag is the tag of the null key where nullByTag holds. No hash has it.
+	nullTag = simd.MinHash - 1
+	// hashMark tells a long string's hash, which stands in its first word until it has a place, from an arena reference.
+	hashMark = 1 << 63
+	// strideSkew keeps the columns of words out of each other's cache sets.
+	strideSkew = 8
+)
+
+// packed is the keys of one pass: word j of key i is words[j*stride+i].
+type packed struct {
+	words     []uint64
+	n, stride int
+	borrowed  bool     // words is the input itself
+	hasLong   bool     // some string is too long to pack
+	nulls     []uint32 // rows that get nullTag
+}
+
+func (p *packed) word(j int) []uint64 { return p.words[j*p.stride:][:p.n] }
+
+// pack fills t.packed from a window.
+func (t *table) pack(keys []*column.Column, w column.Window) {
+	for i, k := range t.columns {
+		k.reader.Seek(keys[i], w)
+	}
+	if k := t.columns[0]; t.nullByTag && k.Kind.IsInteger() && len(k.reader.Nulls) == 0 {
+		t.packed = packed{words: cast.Slice[uint64](k.reader.Values()), n: w.N, borrowed: true}
+		return
+	}
+	t.packed = t.newPacked(w.N)
+	for _, k := range t.columns {
+		switch {
+		case k.Kind.IsBytes():
+			t.packStrings(k)
+		case k.Width >= 8:
+			t.packWide(k)
+		}
+	}
+	for _, k := range t.narrow {
+		t.packNarrow(k)
+	}
+	for j := t.valueWords; j < t.words; j++ {
+		clear(t.packed.word(j))
+	}
+	for _, k := range t.columns {
+		if len(k.reader.Nulls) > 0 {
+			k.hadNull = true
+			t.packNulls(k)
+		}
+	}
+}
+
+func (t *table) newPacked(n int) packed {
+	if stride := column.ScratchRows(n) + strideSkew; len(t.wordScratch) < stride*t.words {
+		t.wordScratch = make([]uint64, stride*t.words)
+	}
+	return packed{words: t.wordScratch, n: n, stride: len(t.wordScratch) / t.words}
+}
+
+func (t *table) packWide(k *keyColumn) {
+	values, count := cast.Slice[uint64](k.reader.Values()), k.Width/8
+	switch dst := t.packed.word(k.word); {
+	case k.Kind == column.Float64:
+		for i, bits := range values[:len(dst)] {
+			dst[i] = canonicalFloat64(bits)
+		}
+	case count == 1:
+		copy(dst, values)
+	default:
+		for j := range count {
+			dst = t.packed.word(k.word + j)
+			for i := range dst {
+				dst[i] = values[i*count+j]
+			}
+		}
+	}
+}
+
+func (t *table) packNarrow(k *keyColumn) {
+	values := k.reader.Values()
+	if k.Kind == column.Float32 {
+		canonical := column.Scratch(&k.rest, t.packed.n)
+		for i, bits := range cast.Slice[uint32](values)[:len(canonical)] {
+			canonical[i] = canonicalFloat32(bits)
+		}
+		values = cast.Bytes(canonical)
+	}
+	t.Routines.Widen(t.packed.word(k.word), values, k.Width, k.shift)
+}
+
+// canonicalFloat64 gives all NaNs one form, and both zeros.
+func canonicalFloat64(bits uint64) uint64 {
+	const infinity, quietNaN = 0x7ff0 << 48, 0x7ff8 << 48
+	if bits<<1 == 0 {
+		bits = 0
+	}
+	if bits&math.MaxInt64 > infinity {
+		bits = quietNaN
+	}
+	return bits
+}
+
+func canonicalFloat32(bits uint32) uint32 {
+	const infinity, quietNaN = 0x7f80 << 16, 0x7fc0 << 16
+	if bits<<1 == 0 {
+		bits = 0
+	}
+	if bits&math.MaxInt32 > infinity {
+		bits = quietNaN
+	}
+	return bits
+}
+
+func (t *table) packStrings(k *keyColumn) {
+	lo, hi := t.packed.word(k.word), t.packed.word(k.word+1)
+	text, starts, ends := k.reader.Spans()
+	rest := column.Scratch(&k.rest, len(lo))
+	if k.Kind == column.Bytes {
+		rest = rest[:t.Routines.PackStrings32(lo, hi, text, cast.Slice[int32](starts), cast.Slice[int32](ends), rest)]
+	} else {
+		rest = rest[:t.Routines.PackStrings64(lo, hi, text, cast.Slice[int64](starts), cast.Slice[int64](ends), rest)]
+	}
+	k.long = rest[:0]
+	nulls := k.reader.Nulls
+	for _, i := range rest {
+		for len(nulls) > 0 && nulls[0] < i {
+			nulls = nulls[1:]
+		}
+		if len(nulls) > 0 && nulls[0] == i {
+			continue
+		}
+		if s := k.reader.String(int(i)); len(s) <= simd.InlineString {
+			lo[i], hi[i] = simd.PackString(s)
+		} else {
+			lo[i], hi[i] = simd.HashLong(s, &t.secret)|hashMark, longMark|uint64(len(s))
+			k.long = append(k.long, i)
+		}
+	}
+	t.packed.hasLong = t.packed.hasLong || len(k.long) > 0
+}
+
+// packNulls wipes what lay beneath k's nulls, and marks them.
+func (t *table) packNulls(k *keyColumn) {
+	nulls, count, keep := k.reader.Nulls, k.Width/8, uint64(0)
+	switch {
+	case k.Kind.IsBytes():
+		count = 2
+	case k.Width < 8:
+		count, keep = 1, ^((uint64(1)<<(8*k.Width) - 1) << k.shift)
+	}
+	for j := range count {
+		word := t.packed.word(k.word + j)
+		for _, i := range nulls {
+			word[i] &= keep
+		}
+	}
+	if t.nullByTag {
+		t.packed.nulls = nulls
+	} else if k.nullBit != 0 {
+		word := t.packed.word(k.nullWord)
+		for _, i := range nulls {
+			word[i] |= k.nullBit
+		}
+	}
+}
+
+// hash returns the tags of the packed keys.
+func (t *table) hash() []uint32 {
+	hashes := column.Scratch(&t.hashes, t.packed.n)
+	t.Routines.Hash(hashes, t.packed.words, t.packed.stride, t.seed)
+	if t.Knobs.ConstantHash {
+		for i := range hashes {
+			hashes[i] = simd.MinHash
+		}
+	}
+	for _, i := range t.packed.nulls {
+		hashes[i] = nullTag
+	}
+	return hashes
+}

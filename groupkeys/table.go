@@ -1,0 +1,259 @@
+package groupkeys
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/pass"
+	"github.com/blockagg/blockagg/internal/simd"
+)
+
+// table implements pass.Keys.
+type table struct {
+	pass.Env
+	layout
+	loops  keyLoops
+	seed   []uint64
+	secret [3]uint64
+
+	rows    *blockstore.Rows
+	arena   *blockstore.Arena
+	index   index
+	direct  direct
+	nullIDs []uint32 // ascending: the groups whose key is null, where nullByTag holds
+	inArena bool     // some key has been long
+	drained int
+	mode    string
+	failure error
+
+	packed  packed
+	groups  pass.Groups
+	runs    runFinder
+	neutral [8]byte
+
+	wordScratch                                    []uint64
+	hashes, ids, fresh, unequal, candidates, nulls []uint32
+	wholeWindow                                    [1]uint32
+}
+
+// Compose returns a table whose rows have stateBytes behind each key. It serves
+// package kernels: other modules cannot name its types, and use [New].
+func Compose(env pass.Env, keys []arrow.Field, stateBytes int) (pass.Keys, error) {
+	l, err := newLayout(keys)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{
+		Env: env, layout: l, loops: loopsFor(l.words), seed: simd.ExpandSeed(env.Seed, l.words+3),
+		rows: env.Source.NewRows(8*l.words + stateBytes), arena: env.Source.NewArena(), index: newIndex(env), mode: modeNone,
+	}
+	t.seed, t.secret = t.seed[:l.words+1], [3]uint64(t.seed[l.words+1:])
+	t.direct = newDirect(t)
+	return t, env.Source.Charge(t.scratchBytes())
+}
+
+// The modes, as Stats reports them.
+const (
+	modeNone   = "none"
+	modeDirect = "direct"
+	modePacked = "packed"
+	modeArena  = "arena"
+	modeRuns   = "runs"
+)
+
+// scratchBytes bounds what passes need besides blocks.
+func (t *table) scratchBytes() int64 {
+	const listsOfRows, listsOfAddresses = 12, 2
+	bytes := int64(column.PassRows * (4*listsOfRows + 8*listsOfAddresses + 8*t.words))
+	for _, k := range t.columns {
+		bytes += column.ReaderBytes(k.Width)
+	}
+	return bytes
+}
+
+func (t *table) KeyBytes() int   { return 8 * t.words }
+func (t *table) Len() int        { return t.rows.Len() }
+func (t *table) Mode() string    { return t.mode }
+func (t *table) Probes() float64 { return t.index.probes() }
+
+func (t *table) Fields() []arrow.Field {
+	fields := make([]arrow.Field, len(t.columns))
+	for i, k := range t.columns {
+		fields[i] = k.field
+	}
+	return fields
+}
+
+func (t *table) Intern(keys []*column.Column, w column.Window) (*pass.Groups, error) {
+	if len(t.columns) == 0 {
+		return t.internGlobal(w.N)
+	}
+	var err error
+	if cells := t.directCells(keys, w); cells != nil {
+		t.mode = modeDirect
+		err = t.internDirect(keys, w, cells)
+	} else if err = t.failure; err == nil {
+		t.pack(keys, w)
+		ends := t.collapsePacked()
+		t.mode = modePacked
+		if t.packed.hasLong {
+			t.mode = modeArena
+		}
+		err = t.internPacked()
+		t.groups.Ends = ends
+	}
+	if t.groups.Ends != nil {
+		t.mode = modeRuns
+	}
+	return &t.groups, err
+}
+
+// internGlobal makes the window one run of the only group.
+func (t *table) internGlobal(n int) (*pass.Groups, error) {
+	if err := t.rows.Grow(1 - t.Len()); err != nil {
+		return nil, err
+	}
+	t.groups.Resolve(t.Routines, t.rows, column.Sequence(&t.ids, 0, 1))
+	t.wholeWindow[0] = uint32(n)
+	t.groups.Ends = t.wholeWindow[:]
+	return &t.groups, nil
+}
+
+// internPacked sets t.groups to the groups of the packed keys. It takes a
+// matching tag for a matching key at first, and then checks.
+func (t *table) internPacked() error {
+	hashes, ids := t.hash(), column.Scratch(&t.ids, t.packed.n)
+	fresh, err := t.index.insert(t.Routines, ids, hashes, column.Scratch(&t.fresh, len(ids)))
+	if err != nil {
+		return err
+	}
+	if err := t.addRows(ids, fresh); err != nil {
+		return err
+	}
+	if len(fresh) < len(ids) {
+		if err := t.settle(t.mismatches(), ids, hashes); err != nil {
+			return err
+		}
+	}
+	return t.index.keepUp()
+}
+
+// addRows creates a row for each packed key that fresh lists, and resolves ids.
+func (t *table) addRows(ids, fresh []uint32) error {
+	if err := t.rows.Grow(len(fresh)); err != nil {
+		return err
+	}
+	t.groups.Resolve(t.Routines, t.rows, ids)
+	if len(fresh) == 0 {
+		return nil
+	}
+	if t.packed.hasLong {
+		if err := t.storeLong(fresh); err != nil {
+			return err
+		}
+	}
+	t.loops.store(t.groups.Rows, t.packed.words, t.packed.stride, fresh)
+	for _, i := range t.packed.nulls {
+		if n := len(t.nullIDs); n == 0 || t.nullIDs[n-1] < ids[i] {
+			t.nullIDs = append(t.nullIDs, ids[i])
+		}
+	}
+	return nil
+}
+
+// settle finds or creates the groups of keys whose tag led to another key.
+func (t *table) settle(unequal, ids, hashes []uint32) (err error) {
+	if len(unequal) == 0 {
+		return nil
+	}
+	for n, i := range unequal {
+		if ids[i] = t.findExactly(int(i), hashes[i]); ids[i] != simd.NoGroup {
+			continue
+		}
+		if ids[i], err = t.index.add(hashes[i]); err != nil {
+			return err
+		}
+		if err := t.rows.Grow(1); err != nil {
+			return err
+		}
+		if err := t.storeLong(unequal[n : n+1]); err != nil {
+			return err
+		}
+		for j, row := 0, t.storedWords(ids[i]); j < t.words; j++ {
+			row[j] = t.packed.word(j)[i]
+		}
+	}
+	t.groups.Resolve(t.Routines, t.rows, ids)
+	return nil
+}
+
+func (t *table) Append(keys []*column.Column, w column.Window) (*pass.Groups, error) {
+	t.packed = packed{}
+	if len(t.columns) > 0 {
+		t.pack(keys, w)
+	}
+	return &t.groups, t.addRows(column.Sequence(&t.ids, t.Len(), w.N), column.Sequence(&t.fresh, 0, w.N))
+}
+
+func (t *table) Lookup(keys []*column.Column, w column.Window) []uint32 {
+	ids := column.Scratch(&t.ids, w.N)
+	if len(t.columns) == 0 || t.Len() == 0 {
+		for i := range ids {
+			ids[i] = uint32(t.Len()) - 1 // the only group, or NoGroup
+		}
+		return ids
+	}
+	t.pack(keys, w)
+	hashes, found := t.hash(), column.Scratch(&t.fresh, w.N)
+	t.Routines.Find(ids, hashes, &t.index.Index)
+	for i, id := range ids {
+		found[i] = uint32(max(int32(id), 0)) // any row serves for an absent key
+	}
+	t.groups.Resolve(t.Routines, t.rows, found)
+	for _, i := range t.mismatches() {
+		if ids[i] != simd.NoGroup {
+			ids[i] = t.findExactly(int(i), hashes[i])
+		}
+	}
+	return ids
+}
+
+func (t *table) Hash(keys []*column.Column, w column.Window) []uint32 {
+	t.pack(keys, w)
+	return t.hash()
+}
+
+func (t *table) Need(keys []*column.Column, w column.Window, groups int) int64 {
+	if groups == 0 {
+		return 0
+	}
+	var long int64
+	for i, k := range t.columns {
+		if k.Kind.IsBytes() {
+			k.reader.Seek(keys[i], w)
+			long += k.reader.BytesOver(simd.InlineString)
+		}
+	}
+	return t.rows.Need(groups) + t.index.need(groups) + t.arena.Need(long)
+}
+
+func (t *table) Select(ids []uint32) *pass.Groups {
+	t.groups.Resolve(t.Routines, t.rows, ids)
+	return &t.groups
+}
+
+func (t *table) Drain(id int) {
+	// The index has at most 40 bytes a group, so at this rate it is gone early in the
+	// output, and yet no call frees more than its own rows' worth.
+	const shedPerGroup, leastShed = 512, 1 << 20
+	t.index.shed(max(shedPerGroup*int64(id-t.drained), leastShed))
+	t.direct.drop()
+	t.rows.FreeBefore(id)
+	t.drained = id
+}
+
+func (t *table) Clear() {
+	t.rows.Clear()
+	t.nullIDs, t.drained = t.nullIDs[:0], 0
+}

@@ -1,0 +1,112 @@
+package column
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/simd"
+)
+
+// Find returns the position of the one column with the given name.
+func Find(schema *arrow.Schema, name string) (int, error) {
+	switch found := schema.FieldIndices(name); len(found) {
+	case 1:
+		return found[0], nil
+	case 0:
+		return 0, fault.New(fault.ErrConfig, "no column %q: the columns are %s", name, Names(schema))
+	default:
+		return 0, fault.New(fault.ErrConfig, "column name %q is ambiguous: %d columns have it", name, len(found))
+	}
+}
+
+// Names lists a schema's column names for a message.
+func Names(schema *arrow.Schema) string {
+	names := make([]string, schema.NumFields())
+	for i := range names {
+		names[i] = strconv.Quote(schema.Field(i).Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Binder binds chosen columns of batches that have one schema.
+type Binder struct {
+	// Columns has an entry for each chosen position. A column chosen twice is checked once.
+	Columns []*Column
+
+	schema, accepted *arrow.Schema
+	distinct         []*Column
+	positions        []int
+}
+
+// NewBinder returns a Binder of the columns at the given positions, whose layouts must be supported.
+func NewBinder(schema *arrow.Schema, positions []int, routines simd.Routines) *Binder {
+	b := &Binder{schema: schema, accepted: schema}
+	made := map[int]*Column{}
+	for _, position := range positions {
+		if made[position] == nil {
+			made[position] = New(schema.Field(position), routines)
+			b.distinct, b.positions = append(b.distinct, made[position]), append(b.positions, position)
+		}
+		b.Columns = append(b.Columns, made[position])
+	}
+	return b
+}
+
+// Accept checks a batch's schema, and returns its number of rows. Nullability and metadata may differ.
+func (b *Binder) Accept(batch arrow.RecordBatch) (int, error) {
+	if batch == nil {
+		return 0, fault.New(fault.ErrInvalidInput, "the batch is nil")
+	}
+	if got := batch.Schema(); got != b.accepted {
+		if got.NumFields() != b.schema.NumFields() {
+			return 0, fault.New(fault.ErrInvalidInput, "the batch has columns %s, but the schema has %s", Names(got), Names(b.schema))
+		}
+		for i := range got.NumFields() {
+			if f, want := got.Field(i), b.schema.Field(i); f.Name != want.Name || !arrow.TypeEqual(f.Type, want.Type) {
+				return 0, fault.New(fault.ErrInvalidInput, "the batch has column %q of type %s where the schema has %q of type %s",
+					f.Name, f.Type, want.Name, want.Type)
+			}
+		}
+		b.accepted = got
+	}
+	n := int(batch.NumRows())
+	if n < 0 || n > 0 && int(batch.NumCols()) != b.schema.NumFields() {
+		return 0, fault.New(fault.ErrInvalidInput, "the batch has %d rows and %d columns: it is malformed or released", n, batch.NumCols())
+	}
+	return n, nil
+}
+
+// Bind binds n rows of an accepted batch from row start.
+func (b *Binder) Bind(batch arrow.RecordBatch, start, n int) error {
+	for i, c := range b.distinct {
+		if err := c.Bind(batch.Column(b.positions[i]).Data(), start, n); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Release lets go of the last batch's dictionaries.
+func (b *Binder) Release() {
+	for _, c := range b.distinct {
+		c.Release()
+	}
+}
+
+// FindAll returns the positions and fields of the named columns.
+func FindAll(schema *arrow.Schema, names []string) (positions []int, fields []arrow.Field, err error) {
+	if schema == nil {
+		return nil, nil, fault.New(fault.ErrConfig, "the schema is nil")
+	}
+	for _, name := range names {
+		position, err := Find(schema, name)
+		if err != nil {
+			return nil, nil, err
+		}
+		positions, fields = append(positions, position), append(fields, schema.Field(position))
+	}
+	return positions, fields, nil
+}

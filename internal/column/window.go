@@ -1,0 +1,72 @@
+package column
+
+// PassRows is the most rows in a window: enough to hide memory latency and the
+// cost of a call, few enough that a pass's scratch stays in the nearest caches.
+const PassRows = 1024
+
+// Window selects up to PassRows rows of a column: Start+Sel[i], or with no Sel, the N rows from Start.
+type Window struct {
+	Start, N int
+	Sel      []uint32
+}
+
+// Slice returns rows from to to of w.
+func (w Window) Slice(from, to int) Window {
+	if w.Sel != nil {
+		return Window{w.Start, to - from, w.Sel[from:to]}
+	}
+	return Window{w.Start + from, to - from, nil}
+}
+
+// Pick returns the window of the listed rows of w. It takes the list over.
+func (w Window) Pick(rows []uint32) Window {
+	if w.Sel != nil {
+		for i, row := range rows {
+			rows[i] = w.Sel[row]
+		}
+	}
+	return Window{w.Start, len(rows), rows}
+}
+
+// Scratch returns n elements of *buffer, with whatever they held. A buffer is
+// small until it first has to be large, so that tiny aggregations stay tiny.
+func Scratch[T any](buffer *[]T, n int) []T {
+	if cap(*buffer) < n {
+		*buffer = make([]T, ScratchRows(n))
+	}
+	return (*buffer)[:n]
+}
+
+// ScratchRows is the capacity that Scratch gives a buffer of n elements.
+func ScratchRows(n int) int {
+	if n <= PassRows/8 {
+		return PassRows / 8
+	}
+	return max(n, PassRows)
+}
+
+// Complement lists in buffer the numbers below n that are not in the ascending list.
+func Complement(buffer *[]uint32, list []uint32, n int) []uint32 {
+	rest, next, k := Scratch(buffer, n), uint32(0), 0
+	for _, skipped := range list {
+		for ; next < skipped; next++ {
+			rest[k] = next
+			k++
+		}
+		next++
+	}
+	for ; int(next) < n; next++ {
+		rest[k] = next
+		k++
+	}
+	return rest[:k]
+}
+
+// Sequence lists in buffer the n numbers from first.
+func Sequence(buffer *[]uint32, first, n int) []uint32 {
+	list := Scratch(buffer, n)
+	for i := range list {
+		list[i] = uint32(first + i)
+	}
+	return list
+}

@@ -1,0 +1,89 @@
+package pass
+
+import (
+	"unsafe"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/simd"
+)
+
+// Row is the address of a group's row.
+//
+// Lists of rows live in memory that the collector does not scan, which spares
+// the write barriers. That is sound because a list is read only between
+// Resolve and the next change to the blocks, which their owner keeps alive.
+type Row = unsafe.Pointer
+
+// At returns the T at offset in row.
+func At[T any](row Row, offset int) *T { return (*T)(unsafe.Add(row, offset)) }
+
+// Groups gives the group of each row of a window, or of each run of rows.
+type Groups struct {
+	IDs  []uint32
+	Rows []Row
+	// Ends, unless nil, says where the run of rows that belongs to each group ends.
+	Ends []uint32
+	// Total is the number of groups in the table.
+	Total int
+	// Gaps means that some groups that are new in Total may have no row in the window.
+	Gaps bool
+
+	addresses []uintptr
+	expanded  *Groups
+	ids       []uint32
+}
+
+// Resolve makes g the groups with the given ids, one for each row.
+func (g *Groups) Resolve(routines simd.Routines, store *blockstore.Rows, ids []uint32) {
+	blocks, shift, width := store.Blocks()
+	addresses := g.resize(len(ids))
+	for i := 0; i < len(ids); i += column.PassRows {
+		routines.Resolve(addresses[i:], ids[i:min(i+column.PassRows, len(ids))], blocks, shift, width)
+	}
+	g.IDs, g.Ends, g.Total = ids, nil, store.Len()
+}
+
+func (g *Groups) resize(n int) []uintptr {
+	addresses := column.Scratch(&g.addresses, n)
+	g.Rows = unsafe.Slice((*Row)(unsafe.Pointer(unsafe.SliceData(addresses))), n)
+	return addresses
+}
+
+// PerRow returns g with its runs written out.
+func (g *Groups) PerRow() *Groups {
+	if g.Ends == nil {
+		return g
+	}
+	if g.expanded == nil {
+		g.expanded = new(Groups)
+	}
+	e, n, i := g.expanded, int(g.Ends[len(g.Ends)-1]), 0
+	addresses, ids := e.resize(n), column.Scratch(&e.ids, n)
+	for run, end := range g.Ends {
+		for address, id := g.addresses[run], g.IDs[run]; i < int(end); i++ {
+			addresses[i], ids[i] = address, id
+		}
+	}
+	e.IDs, e.Total, e.Gaps = ids, g.Total, g.Gaps
+	return e
+}
+
+// Gather copies the T at offset in each row to dst.
+func Gather[T any](dst []T, rows []Row, offset int) {
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		dst[i] = *At[T](row, offset)
+	}
+}
+
+// CheckIDs checks ids that a caller of a public package supplied.
+func CheckIDs(ids []uint32, groups int) error {
+	for _, id := range ids {
+		if int64(id) >= int64(groups) {
+			return fault.New(fault.ErrInvalidInput, "there is no group %d among %d", id, groups)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+// Package pass is the contract between the two halves of an aggregation, which
+// do not know each other: [Keys] (package groupkeys) finds the groups of a
+// window of rows, and [States] (package accumulators) updates them.
+//
+// A group is one pointer-free row: its key, then its state.
+package pass
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/simd"
+	"github.com/blockagg/blockagg/internal/tuning"
+)
+
+// MaxGroups is the most groups in one table. Ids keep their top bit free for simd.NoGroup.
+const MaxGroups = 1<<31 - 1
+
+// Env is what both halves of one table share.
+type Env struct {
+	Routines simd.Routines
+	Source   *blockstore.Source
+	Seed     uint64
+	Knobs    tuning.Knobs
+}
+
+// Keys maps keys to groups, and owns the groups' rows. What a method returns is
+// valid until the next call. After an error, only the Source may be used, to close it.
+type Keys interface {
+	// Fields describes the key columns that Emit writes.
+	Fields() []arrow.Field
+	// KeyBytes is where a row's state starts.
+	KeyBytes() int
+	// Len is the number of groups.
+	Len() int
+	// Mode says how the latest window was grouped.
+	Mode() string
+	// Probes is the mean number of buckets visited to find a stored key.
+	Probes() float64
+
+	// Intern finds or creates the group of each row.
+	Intern(keys []*column.Column, w column.Window) (*Groups, error)
+	// Append creates a group for each row, and indexes none. A table uses Intern or Append, never both.
+	Append(keys []*column.Column, w column.Window) (*Groups, error)
+	// Lookup finds the id of each row's group, or simd.NoGroup.
+	Lookup(keys []*column.Column, w column.Window) []uint32
+	// Hash hashes each row's key. Tables with the same seed agree.
+	Hash(keys []*column.Column, w column.Window) []uint32
+	// Need bounds the bytes that Intern or Append would allocate to create at most so many groups.
+	Need(keys []*column.Column, w column.Window, groups int) int64
+
+	// Select returns the groups with the given ids.
+	Select(ids []uint32) *Groups
+	// Sizes adds to sizes[i] the bytes that group i's key takes outside its row. It returns false if no key takes any.
+	Sizes(sizes []int64, g *Groups) bool
+	// Emit copies keys into arrays.
+	Emit(out *column.Output, g *Groups) []arrow.ArrayData
+	// Discard frees what g's keys hold outside their rows. The groups cannot be read or found again.
+	Discard(g *Groups)
+	// Drain frees the rows before id, and some of the index. No key can be found afterwards.
+	Drain(id int)
+	// Clear empties a table of appended groups, all of them discarded, and keeps its blocks.
+	Clear()
+}
+
+// States keeps the aggregates' state in the groups' rows, where zero bytes mean no input yet.
+type States interface {
+	// Inputs lists the schema's columns that the other methods take, in order.
+	Inputs() []int
+	// Fields describes the result columns, or the state columns.
+	Fields(asState bool) []arrow.Field
+	// RowBytes is the size of the state in a row.
+	RowBytes() int
+	// Place sets where in a row the state starts.
+	Place(offset int)
+
+	// Check finds values among the first n rows that no state can hold.
+	Check(inputs []*column.Column, n int) error
+	// Need bounds the bytes that Update would allocate, with so many groups in all.
+	Need(inputs []*column.Column, w column.Window, groups int) int64
+	// Update adds a window of rows to their groups.
+	Update(inputs []*column.Column, w column.Window, g *Groups) error
+
+	// Emit copies results or state into arrays.
+	Emit(out *column.Output, g *Groups, asState bool) []arrow.ArrayData
+	// Drain frees what the groups before id hold outside their rows.
+	Drain(id int)
+	// Clear forgets all groups.
+	Clear()
+}
+
+// Agg describes one aggregate.
+type Agg struct {
+	Func string
+	Args []string // column names
+	Name string
+}
