@@ -1,0 +1,69 @@
+package kernels
+
+import (
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/blockagg/blockagg/dispatch"
+	"github.com/blockagg/blockagg/internal/tuning"
+)
+
+// Step says what an aggregation reads and what it writes.
+type Step uint8
+
+// The steps. All steps of one query take the same Aggs.
+const (
+	Single       Step = iota // rows to results
+	Partial                  // rows to state
+	Intermediate             // state to state
+	Final                    // state to results
+)
+
+func (s Step) readsState() bool  { return s == Intermediate || s == Final }
+func (s Step) writesState() bool { return s == Partial || s == Intermediate }
+
+// Config describes an aggregation.
+type Config struct {
+	// Keys names the columns to group by. With none there is one group, even with no rows.
+	Keys []string
+	// Aggs lists the aggregates. With none the output is the distinct keys.
+	Aggs []Agg
+	// Step is Single unless set. A step that reads state finds it by column
+	// name and type alone, in any order, and ignores other columns.
+	Step Step
+
+	// Allocator, if set, supplies state and output, and output must then be
+	// released. Aggregate calls it from several goroutines. A panic in it becomes an error.
+	// By default large state comes from the operating system, and output from the Go heap.
+	Allocator memory.Allocator
+	// BatchRows is the most rows in an output batch; 0 means 8,192.
+	// A batch is also cut at 16 MiB, unless one row is larger.
+	BatchRows int
+	// MaxBytes limits the memory held, output aside; 0 means no limit. See [LimitError].
+	MaxBytes int64
+	// MaxGroups limits the number of groups; 0 means 2^31-1 in each table. See [LimitError].
+	MaxGroups int
+	// Threads is how many goroutines Aggregate may use; 0 means GOMAXPROCS. New ignores it.
+	Threads int
+	// Tier is the CPU tier; the zero value is the best for this CPU.
+	Tier dispatch.Tier
+
+	knobs tuning.Knobs
+}
+
+// Stats describes an aggregation so far.
+type Stats struct {
+	// RowsIn counts the input rows that were taken.
+	RowsIn int64
+	// Groups counts the groups that were created, including those already drained.
+	// With several threads it is complete only once output has begun.
+	Groups int64
+	// RowsHandedOn counts the rows that a Partial step turned into state without grouping them.
+	RowsHandedOn int64
+	// Bytes is the memory held now, and PeakBytes the most that ever was.
+	Bytes, PeakBytes int64
+	// Tier is the CPU tier in use.
+	Tier dispatch.Tier
+	// KeyMode says how the latest rows were grouped: "none", "direct", "packed",
+	// "arena", "runs" or "passthrough". It is for people, and may gain values.
+	KeyMode string
+}

@@ -1,0 +1,43 @@
+package kernels
+
+import (
+	"errors"
+
+	"github.com/blockagg/blockagg/internal/fault"
+)
+
+// The kinds of error, for errors.Is. The message of an error names its cause.
+var (
+	// ErrConfig is a wrong Config, such as an unknown column. It wraps arrow.ErrInvalid.
+	ErrConfig = fault.ErrConfig
+	// ErrUnsupported is a column whose type cannot be used so. It wraps arrow.ErrNotImplemented.
+	ErrUnsupported = fault.ErrUnsupported
+	// ErrInvalidInput is a batch that is malformed or has the wrong schema.
+	// Such a batch changes nothing. It wraps arrow.ErrInvalid.
+	ErrInvalidInput = fault.ErrInvalidInput
+	// ErrOverflow is a result that does not fit its type.
+	ErrOverflow = fault.ErrOverflow
+	// ErrLimit is a limit that was reached. See [LimitError].
+	ErrLimit = fault.ErrLimit
+	// ErrFinished is a call of Add after Next.
+	ErrFinished = errors.New("the input has ended: Add after Next needs a Reset")
+	// ErrClosed is a call after Close.
+	ErrClosed = fault.ErrClosed
+)
+
+// LimitError reports that MaxBytes or MaxGroups has no room for a row. It wraps [ErrLimit].
+//
+// After Add returns one, the state is whole: it holds the batch's first Taken
+// rows, for all aggregates alike, and none of the others. The caller can go on
+// adding rows of groups that exist, or drain it, Reset, and add the rest.
+type LimitError struct {
+	// Taken is how many of the batch's rows were taken. Aggregate leaves it 0.
+	Taken int
+
+	reason string
+}
+
+func (e *LimitError) Error() string { return e.reason }
+
+// Unwrap returns ErrLimit.
+func (e *LimitError) Unwrap() error { return ErrLimit }

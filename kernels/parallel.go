@@ -1,0 +1,259 @@
+package kernels
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math/bits"
+	"math/rand/v2"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/pass"
+)
+
+const (
+	maxThreads = 1024
+	// maxPartitions keeps a partition's share of a morsel long enough to be worth a lock.
+	maxPartitions = 256
+	// bytesPerThread is the least of a memory limit that justifies another thread.
+	bytesPerThread = 8 << 20
+	// morselRows is the most rows that a worker takes at once, so that a huge batch is shared.
+	morselRows = 1 << 14
+)
+
+func threadsFor(p *plan) int {
+	threads := min(cmp.Or(p.Threads, runtime.GOMAXPROCS(0)), maxThreads)
+	if p.MaxBytes > 0 {
+		threads = int(min(int64(threads), p.MaxBytes/bytesPerThread))
+	}
+	return threads
+}
+
+// parallel runs an aggregation as two steps inside the process:
+//
+//	input ─> workers, each with a bounded table ─ state, by hash ─> partitions ─> output
+//
+// A key lives in one partition, so memory follows the number of groups, and
+// every worker both merges into partitions and drains them.
+type parallel struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// step is the caller's plan. local turns its input into state, and merge state into its output.
+	step, local, merge *plan
+	threads            int
+	budget             *blockstore.Budget
+	seed               uint64 // of the hash that chooses partitions
+
+	feed       feed
+	partitions []partition
+	undrained  atomic.Int64 // the next partition to drain
+	output     chan arrow.RecordBatch
+
+	rowsIn, groups, handedOn atomic.Int64
+	mode                     atomic.Value
+}
+
+// partition is the groups of one range of hashes.
+type partition struct {
+	sync.Mutex
+	reducer *reducer // nil until it gets a row
+	_       [48]byte // a cache line to itself
+}
+
+func newParallel(ctx context.Context, step *plan, in array.RecordReader, threads int) (*parallel, error) {
+	p := &parallel{step: step, threads: threads, budget: blockstore.NewBudget(step.MaxBytes), seed: rand.Uint64(), feed: feed{in: in}}
+	local, merge := *step, step.Config
+	local.Step, merge.Step = Partial, Final
+	if step.Step.readsState() {
+		local.Step = Intermediate
+	}
+	if step.Step.writesState() {
+		merge.Step = Intermediate
+	}
+	local.MaxGroups, local.BatchRows = pass.MaxGroups, morselRows
+	local.knobs.OutputBytes = min(local.knobs.OutputBytes, transferBytes)
+	p.local = &local
+
+	sample, err := newReducer(p.local, nil)
+	if err != nil {
+		return nil, err
+	}
+	sample.close()
+	if p.merge, err = newPlan(sample.schema, merge); err != nil {
+		return nil, err
+	}
+	// With twice as many partitions as workers, a worker soon finds one that is not locked.
+	count := min(1<<bits.Len(uint(2*threads-1)), maxPartitions)
+	if len(step.Keys) == 0 {
+		count = 1
+	}
+	p.partitions = make([]partition, count)
+	p.mode.Store(sample.mode())
+	p.ctx, p.cancel = context.WithCancelCause(ctx)
+	return p, nil
+}
+
+func (p *parallel) next() (arrow.RecordBatch, error) {
+	if p.output == nil {
+		p.output = make(chan arrow.RecordBatch, p.threads)
+		go p.coordinate()
+	}
+	batch, open := <-p.output
+	switch {
+	case p.ctx.Err() != nil:
+		if open {
+			batch.Release()
+		}
+		return nil, withoutTaken(context.Cause(p.ctx))
+	case !open:
+		return nil, io.EOF
+	}
+	return batch, nil
+}
+
+func (p *parallel) coordinate() {
+	defer close(p.output)
+	p.onAllThreads(p.work)
+	p.feed.release()
+	p.onAllThreads(p.drain)
+	for i := range p.partitions {
+		if r := p.partitions[i].reducer; r != nil {
+			r.close()
+		}
+	}
+}
+
+// onAllThreads returns when every goroutine has. The first error cancels the others.
+func (p *parallel) onAllThreads(job func() error) {
+	var group sync.WaitGroup
+	for range p.threads {
+		group.Go(func() {
+			if err := job(); err != nil {
+				p.cancel(err)
+			}
+		})
+	}
+	group.Wait()
+}
+
+// open returns a locked partition's reducer.
+func (p *parallel) open(part *partition) (r *reducer, err error) {
+	if part.reducer == nil {
+		if part.reducer, err = newReducer(p.merge, p.budget); err == nil && p.step.Step == Partial {
+			part.reducer.allowHandingOn()
+		}
+	}
+	return part.reducer, err
+}
+
+// countGroups adds new groups to the total, which MaxGroups limits.
+func (p *parallel) countGroups(n int) error {
+	if n > 0 && p.groups.Add(int64(n)) > int64(p.step.MaxGroups) && p.step.MaxGroups < pass.MaxGroups {
+		return groupLimitError(p.step.MaxGroups, 0)
+	}
+	return nil
+}
+
+func (p *parallel) drain() error {
+	for p.ctx.Err() == nil {
+		i := int(p.undrained.Add(1)) - 1
+		if i >= len(p.partitions) {
+			break
+		}
+		if p.partitions[i].reducer == nil && len(p.step.Keys) > 0 {
+			continue
+		}
+		r, err := p.open(&p.partitions[i])
+		if err != nil {
+			return err
+		}
+		before := r.keys.Len()
+		if err := r.endInput(); err != nil {
+			return err
+		}
+		p.groups.Add(int64(r.keys.Len() - before))
+		if err := p.sendAll(r.next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sendAll passes batches to the reader until source gives nil.
+func (p *parallel) sendAll(source func() (arrow.RecordBatch, error)) error {
+	for {
+		batch, err := source()
+		if batch == nil {
+			return err
+		}
+		select {
+		case p.output <- batch:
+		case <-p.ctx.Done():
+			batch.Release()
+			return p.ctx.Err()
+		}
+	}
+}
+
+func (p *parallel) Stats() Stats {
+	return Stats{
+		RowsIn: p.rowsIn.Load(), Groups: p.groups.Load(), RowsHandedOn: p.handedOn.Load(),
+		Bytes: p.budget.Used(), PeakBytes: p.budget.Peak(), Tier: p.step.Tier, KeyMode: p.mode.Load().(string),
+	}
+}
+
+func (p *parallel) Close() error {
+	p.cancel(ErrClosed)
+	if p.output != nil {
+		for batch := range p.output {
+			batch.Release()
+		}
+	}
+	return nil
+}
+
+// feed shares the input among workers.
+type feed struct {
+	mu    sync.Mutex
+	in    array.RecordReader // nil once it has ended
+	batch arrow.RecordBatch  // retained while some of its rows are left
+	taken int
+}
+
+// take returns some rows of a batch, which the caller must release, or nil at the end.
+func (f *feed) take(ctx context.Context) (batch arrow.RecordBatch, start, n int, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := ctx.Err(); err != nil || f.in == nil {
+		return nil, 0, 0, err
+	}
+	if f.batch == nil {
+		if f.batch, err = read(f.in); f.batch == nil {
+			f.in = nil
+			return nil, 0, 0, err
+		}
+		f.batch.Retain()
+		f.taken = 0
+	}
+	batch, start = f.batch, f.taken
+	n = min(int(batch.NumRows())-start, morselRows)
+	if f.taken += n; f.taken < int(batch.NumRows()) {
+		batch.Retain()
+	} else {
+		f.batch = nil
+	}
+	return batch, start, n, nil
+}
+
+func (f *feed) release() {
+	if f.batch != nil {
+		f.batch.Release()
+		f.batch = nil
+	}
+}

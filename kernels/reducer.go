@@ -1,0 +1,130 @@
+package kernels
+
+import (
+	"math/rand/v2"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/column"
+)
+
+// backlogRows is how many handed-on rows may wait for a caller that has stopped polling.
+const backlogRows = 1 << 16
+
+// reducer is a table that, in a Partial step, can let rows go past it when it does not reduce them.
+type reducer struct {
+	*table
+	budget *blockstore.Budget
+	schema *arrow.Schema
+	out    column.Output
+
+	judge    *judge // nil unless rows may be handed on
+	passing  *table // the rows that wait for poll
+	keptUp   bool   // the backlog was short when this batch began
+	handing  bool   // the latest window was handed on
+	handedOn int64
+}
+
+func newReducer(p *plan, budget *blockstore.Budget) (*reducer, error) {
+	t, err := newTable(p, budget, rand.Uint64())
+	if err != nil {
+		return nil, err
+	}
+	schema, err := t.schema()
+	if err != nil {
+		t.close()
+		return nil, err
+	}
+	return &reducer{table: t, budget: budget, schema: schema, out: column.Output{Allocator: p.Allocator}}, nil
+}
+
+func (r *reducer) close() {
+	r.table.close()
+	r.passing.close()
+}
+
+// allowHandingOn is for when somebody is known to poll.
+func (r *reducer) allowHandingOn() {
+	if r.judge == nil && len(r.keyFields) > 0 {
+		r.judge = &judge{windowRows: r.knobs.SampleRows}
+	}
+}
+
+func (r *reducer) beginBatch() {
+	r.keptUp = r.passing == nil || r.passing.keys.Len() < backlogRows
+}
+
+func (r *reducer) add(in input, w column.Window) (err error) {
+	if r.judge == nil {
+		return r.table.add(in, w)
+	}
+	if r.judge.sampling() {
+		r.judge.sample(r.keys.Hash(in.keys, w))
+	}
+	before := r.keys.Len()
+	if r.handing = r.judge.handOn && r.keptUp; r.handing {
+		if r.handing, err = r.handOn(in, w); err != nil {
+			return err
+		}
+	}
+	if r.handing {
+		r.judge.observe(w.N, 0)
+		return nil
+	}
+	err = r.table.add(in, w)
+	r.judge.observe(w.N, w.N-(r.keys.Len()-before))
+	return err
+}
+
+// handOn reports false if a limit leaves no room to.
+func (r *reducer) handOn(in input, w column.Window) (ok bool, err error) {
+	if r.passing == nil {
+		if r.passing, err = newTable(r.plan, r.budget, 0); err != nil {
+			return false, nil //nolint:nilerr // The plan is sound, so only a limit can refuse it.
+		}
+	}
+	if ok, err = r.passing.append(in, w); ok {
+		r.handedOn += int64(w.N)
+	}
+	return ok, err
+}
+
+// poll returns rows that were handed on, or nil.
+func (r *reducer) poll() (arrow.RecordBatch, error) {
+	t := r.passing
+	if t == nil || t.pending() == 0 {
+		return nil, nil
+	}
+	n, arrays := t.emit(&r.out)
+	if t.keys.Len() > 2*backlogRows {
+		t.drain() // a short backlog keeps its blocks for the next rows
+	}
+	if t.pending() == 0 {
+		t.recycle()
+	}
+	return r.out.Batch(r.schema, n, arrays)
+}
+
+// next returns more output once the input has ended, or nil. All is freed with the last batch.
+func (r *reducer) next() (batch arrow.RecordBatch, err error) {
+	if batch, err = r.poll(); batch != nil || err != nil {
+		return batch, err
+	}
+	if r.pending() > 0 {
+		n, arrays := r.emit(&r.out)
+		r.drain()
+		batch, err = r.out.Batch(r.schema, n, arrays)
+	}
+	if r.pending() == 0 {
+		r.close()
+	}
+	return batch, err
+}
+
+func (r *reducer) mode() string {
+	if r.handing {
+		return "passthrough"
+	}
+	return r.keys.Mode()
+}

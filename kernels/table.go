@@ -1,0 +1,193 @@
+package kernels
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/accumulators"
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/groupkeys"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/pass"
+	"github.com/blockagg/blockagg/internal/simd"
+)
+
+// table joins keys and state in one set of rows: it takes windows of input, and then gives its groups back in order.
+type table struct {
+	*plan
+	source  *blockstore.Source
+	keys    pass.Keys
+	states  pass.States
+	limit   int64 // of the budget
+	emitted int
+
+	ids   []uint32
+	sizes []int64
+}
+
+func newTable(p *plan, budget *blockstore.Budget, seed uint64) (*table, error) {
+	source := blockstore.NewSource(blockstore.Options{Allocator: p.Allocator, Budget: budget, BlockBytes: p.knobs.BlockBytes})
+	env := pass.Env{Routines: p.routines, Source: source, Seed: seed, Knobs: p.knobs}
+	t := &table{plan: p, source: source, limit: budget.Limit()}
+	var err error
+	if t.states, err = accumulators.Compose(env, p.in, p.aggs, p.Step.readsState()); err == nil {
+		t.keys, err = groupkeys.Compose(env, p.keyFields, t.states.RowBytes())
+	}
+	if err != nil {
+		source.Close()
+		return nil, err
+	}
+	t.states.Place(t.keys.KeyBytes())
+	return t, nil
+}
+
+func (t *table) close() {
+	if t != nil {
+		t.source.Close()
+	}
+}
+
+// schema checks and returns the schema of t's output.
+func (t *table) schema() (*arrow.Schema, error) {
+	keys := t.keys.Fields()
+	return arrow.NewSchema(slices.Concat(keys, t.states.Fields(t.Step.writesState())), nil), pass.CheckNames(keys, t.states)
+}
+
+// add groups a window. At a limit it takes the rows before the first that does not fit.
+func (t *table) add(in input, w column.Window) error {
+	for taken := 0; taken < w.N; {
+		part := w.Slice(taken, w.N)
+		if !t.reserve(in, part, part.N) {
+			if part = t.affordable(in, part); part.N == 0 {
+				return t.limitError(taken)
+			}
+		}
+		g, err := t.keys.Intern(in.keys, part)
+		if err := t.update(in, part, g, err); err != nil {
+			return err
+		}
+		taken += part.N
+	}
+	return nil
+}
+
+// append makes each row of a window a group of its own, if all fit.
+func (t *table) append(in input, w column.Window) (bool, error) {
+	if !t.reserve(in, w, w.N) {
+		return false, nil
+	}
+	g, err := t.keys.Append(in.keys, w)
+	return true, t.update(in, w, g, err)
+}
+
+func (t *table) update(in input, w column.Window, g *pass.Groups, err error) error {
+	if err == nil {
+		err = t.states.Update(in.values, w, g)
+	}
+	if t.limit > 0 {
+		t.source.Settle()
+	}
+	return err
+}
+
+// reserve sets aside all that a window could need if it made so many groups, so that it cannot stop half way.
+func (t *table) reserve(in input, w column.Window, groups int) bool {
+	if groups > t.MaxGroups-t.keys.Len() {
+		return false
+	}
+	return t.limit == 0 || t.source.Hold(t.keys.Need(in.keys, w, groups)+t.states.Need(in.values, w, t.keys.Len()+groups))
+}
+
+// affordable reserves for and returns a prefix of w, which is empty only if the first row does not fit.
+func (t *table) affordable(in input, w column.Window) column.Window {
+	ids := t.keys.Lookup(in.keys, w)
+	for n := w.N; n > 0; n /= 2 {
+		absent := 0
+		for i, id := range ids[:n] {
+			if id != simd.NoGroup {
+				continue
+			}
+			if absent == t.MaxGroups-t.keys.Len() {
+				n = i
+				break
+			}
+			absent++
+		}
+		if n > 0 && t.reserve(in, w.Slice(0, n), absent) {
+			return w.Slice(0, n)
+		}
+	}
+	return column.Window{}
+}
+
+func (t *table) limitError(taken int) error {
+	if t.keys.Len() == t.MaxGroups {
+		return groupLimitError(t.MaxGroups, taken)
+	}
+	return &LimitError{taken, fmt.Sprintf("the memory limit of %d bytes is reached", t.limit)}
+}
+
+func groupLimitError(limit, taken int) error {
+	return &LimitError{taken, fmt.Sprintf("the limit of %d groups is reached", limit)}
+}
+
+// endInput creates the one group that an aggregation without keys has even with no rows.
+func (t *table) endInput() error {
+	if len(t.keyFields) > 0 {
+		return nil
+	}
+	_, err := t.keys.Intern(nil, column.Window{})
+	return err
+}
+
+// pending is the number of groups that have not been emitted.
+func (t *table) pending() int { return t.keys.Len() - t.emitted }
+
+// emit copies the next groups into arrays, and returns how many it took.
+func (t *table) emit(out *column.Output) (int, []arrow.ArrayData) {
+	// A value is at most twice as wide in the output as in its row.
+	rowBytes := max(2*(t.keys.KeyBytes()+t.states.RowBytes()), 1)
+	n := min(t.pending(), t.BatchRows, max(t.knobs.OutputBytes/rowBytes, 1))
+	g := t.keys.Select(column.Sequence(&t.ids, t.emitted, n))
+
+	sizes := column.Scratch(&t.sizes, n)
+	clear(sizes)
+	if t.keys.Sizes(sizes, g) {
+		n = fitting(sizes, int64(rowBytes), int64(t.knobs.OutputBytes))
+		g.IDs, g.Rows = g.IDs[:n], g.Rows[:n]
+	}
+	arrays := append(t.keys.Emit(out, g), t.states.Emit(out, g, t.Step.writesState())...)
+	t.keys.Discard(g)
+	t.emitted += n
+	return n, arrays
+}
+
+// fitting is how many rows fit in limit bytes, and at least one.
+func fitting(sizes []int64, rowBytes, limit int64) int {
+	for i, size := range sizes {
+		if limit -= size + rowBytes; limit < 0 {
+			return max(i, 1)
+		}
+	}
+	return len(sizes)
+}
+
+// drain frees what has been emitted.
+func (t *table) drain() {
+	t.keys.Drain(t.emitted)
+	t.states.Drain(t.emitted)
+}
+
+// recycle readies a table of appended groups, all of them emitted, for more.
+func (t *table) recycle() {
+	t.keys.Clear()
+	t.states.Clear()
+	t.emitted = 0
+}
+
+// emitAll copies the state of all groups into arrays, however large.
+func (t *table) emitAll(out *column.Output) []arrow.ArrayData {
+	return t.states.Emit(out, t.keys.Select(column.Sequence(&t.ids, 0, t.keys.Len())), true)
+}

@@ -1,0 +1,154 @@
+package kernels
+
+import (
+	"cmp"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/column"
+)
+
+const (
+	// Workers' own tables share allLocalBytes, so that their memory does not grow with their number.
+	allLocalBytes   = 32 << 20
+	leastLocalBytes = 1 << 20
+	// A worker whose table did not pay skips it for so many times the rows that it tried, at first and at most.
+	firstPatience, mostPatience = 16, 128
+)
+
+// worker reads input into a table of its own, which needs no lock and absorbs
+// frequent keys. While that table does not pay, rows go straight to the partitions.
+type worker struct {
+	*parallel
+	binder   binder
+	table    *table
+	maxBytes int64
+	shuffler *shuffler
+	// converter has no keys: it turns each row into the state of one row.
+	converter *table
+
+	rows      int // in table
+	trialRows int // when to judge a table that is not yet full
+	skipRows  int // still to go past the table
+	patience  int
+}
+
+func (p *parallel) work() error {
+	w := &worker{parallel: p, trialRows: p.step.knobs.SampleRows, patience: firstPatience}
+	w.maxBytes = cmp.Or(int64(p.step.knobs.LocalBytes), max(allLocalBytes/int64(p.threads), leastLocalBytes))
+	if limit := p.budget.Limit(); limit > 0 {
+		w.maxBytes = min(w.maxBytes, limit/int64(4*p.threads))
+	}
+	defer w.close()
+	for {
+		batch, start, n, err := p.feed.take(p.ctx)
+		if batch == nil {
+			if err == nil && w.table != nil {
+				err = w.flush()
+			}
+			return err
+		}
+		err = w.consume(batch, start, n)
+		batch.Release()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (w *worker) close() {
+	if w.binder.Binder != nil {
+		w.binder.Release()
+	}
+	w.table.close()
+	w.converter.close()
+}
+
+func (w *worker) consume(batch arrow.RecordBatch, start, n int) (err error) {
+	if w.table == nil {
+		if w.table, err = newTable(w.local, w.budget, w.seed); err != nil {
+			return err
+		}
+		if w.shuffler == nil {
+			w.binder, w.shuffler = newBinder(w.table), newShuffler(w.parallel)
+		}
+	}
+	if _, err := w.binder.Accept(batch); err != nil || n == 0 {
+		return err
+	}
+	if err := w.binder.bind(w.table, batch, start, n); err != nil {
+		return err
+	}
+	w.rowsIn.Add(int64(n))
+	if w.skipRows > 0 {
+		w.skipRows -= n
+		return w.skip(n)
+	}
+	for at := 0; at < n; at += column.PassRows {
+		if err := w.table.add(w.binder.input, column.Window{Start: at, N: min(column.PassRows, n-at)}); err != nil {
+			return err
+		}
+	}
+	w.rows += n
+	if mode := w.table.keys.Mode(); mode != w.mode.Load() {
+		w.mode.Store(mode)
+	}
+	return w.review()
+}
+
+// review flushes a table that is full or will not pay.
+func (w *worker) review() error {
+	rows, groups, bytes := float64(w.rows), float64(w.table.keys.Len()), float64(w.table.source.Bytes())
+	if bytes < float64(w.maxBytes) {
+		// Among n rows of k equally likely keys, about n²/2k are repeats.
+		keys, room := rows*rows/(2*(rows-groups)+1), float64(w.maxBytes)/bytes*groups
+		if w.rows < w.trialRows || rows > 2*groups || keys < room {
+			return nil
+		}
+		w.trialRows *= 2 // the keys may come round in a longer cycle
+	}
+	if rows < 2*groups {
+		w.skipRows, w.patience = min(w.rows, 1<<22)*w.patience, min(2*w.patience, mostPatience)
+	} else {
+		w.patience = firstPatience
+	}
+	return w.flush()
+}
+
+// flush moves the table's groups to the partitions.
+func (w *worker) flush() error {
+	for w.table.pending() > 0 {
+		n, arrays := w.table.emit(&w.shuffler.out)
+		w.table.drain()
+		if err := w.shuffler.send(w.table.keys, nil, arrays, n); err != nil {
+			return err
+		}
+	}
+	w.table.close()
+	w.table, w.rows = nil, 0
+	return nil
+}
+
+// skip sends the bound rows to the partitions with their keys as they are.
+func (w *worker) skip(n int) (err error) {
+	if w.converter == nil {
+		keyless := *w.local
+		keyless.keyFields, keyless.keyPositions = nil, nil
+		if w.converter, err = newTable(&keyless, w.budget, 0); err != nil {
+			return err
+		}
+	}
+	t := w.converter
+	for at := 0; at < n; at += column.PassRows {
+		ok, err := t.append(input{values: w.binder.values}, column.Window{Start: at, N: min(column.PassRows, n-at)})
+		if !ok {
+			return t.limitError(0)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	arrays := t.emitAll(&w.shuffler.out)
+	t.recycle()
+	return w.shuffler.send(w.table.keys, w.binder.keys, arrays, n)
+}
