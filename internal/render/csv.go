@@ -57,7 +57,7 @@ func (c *CSV) flush() error {
 func csvText(value string) string {
 	// An apostrophe keeps a spreadsheet from running text as a formula. Text that
 	// already looks guarded gets one too, so that the change can be undone.
-	if bare := strings.TrimLeft(value, "'"); bare != "" && strings.Contains("=+-@\t\r", bare[:1]) {
+	if bare := strings.TrimLeft(value, "'"); bare != "" && strings.ContainsAny(bare[:1], "=+-@\t\r") {
 		value = "'" + value
 	}
 	if value == "" || value != strings.TrimSpace(value) || strings.ContainsAny(value, "\",;\t\r\n") {

@@ -27,11 +27,10 @@ func (e *ColumnError) Error() string {
 	if e.File.Schema.HasField(e.Name) {
 		return fmt.Sprintf("%s has more than one column named %q", e.File.Name, e.Name)
 	}
-	return fmt.Sprintf("%s has no column %q; %s", e.File.Name, e.Name, e.File.ListColumns())
+	return fmt.Sprintf("%s has no column %q; %s", e.File.Name, e.Name, e.File.listColumns())
 }
 
-// ListColumns names all of the file's columns, for a message.
-func (f *File) ListColumns() string {
+func (f *File) listColumns() string {
 	if f.Schema.NumFields() == 0 {
 		return "it has no columns"
 	}

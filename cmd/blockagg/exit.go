@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"github.com/blockagg/blockagg/internal/job"
+	"github.com/blockagg/blockagg/internal/scan"
+	"github.com/blockagg/blockagg/kernels"
+)
+
+const (
+	statusFailure   = 1
+	statusWrongCall = 2
+	statusSignal    = 128 // plus the signal's number, as shells report it
+)
+
+// wrongCall marks an error that different arguments would cure.
+type wrongCall struct{ error }
+
+func statusOf(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, new(wrongCall)), errors.As(err, new(*scan.ColumnError)),
+		errors.Is(err, kernels.ErrConfig), errors.Is(err, kernels.ErrUnsupported):
+		return statusWrongCall
+	}
+	return statusFailure
+}
+
+// cleanUpOnSignal exits without waiting for the work, which may be blocked on a pipe.
+func cleanUpOnSignal(env *job.Env) {
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	go func() {
+		received := (<-signals).(syscall.Signal)
+		exiting.Lock()
+		env.Drafts.Abandon()
+		env.Say("stopped by signal: %v", received)
+		os.Exit(statusSignal + int(received))
+	}()
+}
+
+// exiting is locked by whoever ends the process, and never unlocked. Without it,
+// work that fails because a signal removed its draft could report that instead.
+var exiting sync.Mutex
+
+func exit(env *job.Env, err error) {
+	exiting.Lock()
+	if err != nil {
+		env.Say("%v", err)
+	}
+	os.Exit(statusOf(err))
+}

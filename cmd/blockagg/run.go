@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/blockagg/blockagg/dispatch"
+	"github.com/blockagg/blockagg/internal/job"
+	"github.com/blockagg/blockagg/internal/scan"
+	"github.com/blockagg/blockagg/kernels"
+)
+
+type runCommand struct {
+	Files []string `arg:"" name:"file" help:"Parquet or Arrow IPC files, known by content; - is standard input."`
+
+	By      []string      `sep:"none" placeholder:"A,B" help:"Columns to group by. Repeatable. With none, all rows are one group."`
+	Agg     []string      `sep:"none" placeholder:"CALL" help:"An aggregate, such as 'sum(price) as total'. Repeatable. With none, the result is the distinct keys. Functions: ${functions}."`
+	Output  string        `short:"o" placeholder:"FILE" help:"Write to a .parquet, .arrow, .arrows or .csv file; - is an Arrow stream on standard output (default: show a table)."`
+	Step    string        `enum:"single,partial,intermediate,final" default:"single" placeholder:"STEP" help:"single (rows to results, the default), partial (rows to state), intermediate (state to state) or final (state to results)."`
+	Threads int           `placeholder:"N" help:"Threads to decode and aggregate on (default: one for each CPU)."`
+	Tier    dispatch.Tier `default:"auto" placeholder:"TIER" help:"Kernels to use: auto (the best for this CPU, the default), portable, avx2 or neon."`
+	Stats   bool          `help:"Print counts and peak memory as one JSON object on standard error."`
+}
+
+// maxThreads is far above any CPU count; each thread costs memory, so a typing slip could exhaust it.
+const maxThreads = 4096
+
+var steps = map[string]kernels.Step{
+	"single":       kernels.Single,
+	"partial":      kernels.Partial,
+	"intermediate": kernels.Intermediate,
+	"final":        kernels.Final,
+}
+
+func (*runCommand) Help() string {
+	return `Rows come out in no particular order. A name with spaces, commas or parentheses goes in double quotes.
+
+Examples:
+
+	blockagg run --by region --agg 'count(*) as n, mean(price)' sample.parquet
+	blockagg run --by '"ship to",day' --agg 'max("unit price")' -o out.csv *.arrow
+
+In two steps, with the same aggregates in both:
+
+	blockagg run --step partial --by k --agg 'sum(v)' -o a.arrows a.parquet
+	blockagg run --step partial --by k --agg 'sum(v)' -o b.arrows b.parquet
+	blockagg run --step final --by k --agg 'sum(v)' a.arrows b.arrows
+
+The exit status is 2 for a wrong call and 1 for any other failure.`
+}
+
+func (c *runCommand) Run(env *job.Env) error {
+	if err := c.check(env); err != nil {
+		return wrongCall{err}
+	}
+	cpus := runtime.GOMAXPROCS(0)
+	threads := cmp.Or(c.Threads, cpus)
+	query, err := job.ParseQuery(c.By, c.Agg, kernels.Config{Step: steps[c.Step], Threads: threads, Tier: c.Tier})
+	if err != nil {
+		return wrongCall{err}
+	}
+	// Decoding and aggregating each get that many goroutines, and share that many CPUs.
+	runtime.GOMAXPROCS(min(threads, cpus))
+
+	start := time.Now()
+	stats, err := job.Aggregate(context.Background(), env, query, c.Files, c.Output)
+	if err != nil || !c.Stats {
+		return err
+	}
+	return json.NewEncoder(env.Stderr).Encode(statsReport{
+		RowsIn:    stats.RowsIn,
+		Groups:    stats.Groups,
+		Tier:      stats.Tier,
+		KeyMode:   stats.KeyMode,
+		PeakBytes: stats.PeakBytes,
+		Threads:   threads,
+		Seconds:   float64(time.Since(start).Microseconds()) / 1e6,
+	})
+}
+
+func (c *runCommand) check(env *job.Env) error {
+	if len(c.By) == 0 && len(c.Agg) == 0 {
+		return errors.New("nothing to compute: give --by, --agg or both")
+	}
+	if c.Threads < 0 || c.Threads > maxThreads {
+		return fmt.Errorf("--threads must be from 1 to %d, or 0 for one for each CPU", maxThreads)
+	}
+	if first := slices.Index(c.Files, scan.Stdin); first >= 0 && slices.Contains(c.Files[first+1:], scan.Stdin) {
+		return errors.New("standard input (-) can be read only once")
+	}
+	if _, err := c.Tier.Resolve(); err != nil {
+		return fmt.Errorf("--tier: %w", err)
+	}
+	return checkOutput(c.Output, env.Stdout)
+}
+
+type statsReport struct {
+	RowsIn    int64         `json:"rows_in"`
+	Groups    int64         `json:"groups"`
+	Tier      dispatch.Tier `json:"tier"`
+	KeyMode   string        `json:"key_mode"`
+	PeakBytes int64         `json:"peak_bytes"`
+	Threads   int           `json:"threads"`
+	Seconds   float64       `json:"seconds"`
+}

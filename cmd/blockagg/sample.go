@@ -1,0 +1,41 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/blockagg/blockagg/internal/job"
+	"github.com/blockagg/blockagg/internal/sink"
+)
+
+type sampleCommand struct {
+	Output string `short:"o" default:"sample.parquet" placeholder:"FILE" help:"Write to a .parquet, .arrow, .arrows or .csv file; - is an Arrow stream on standard output (default: ${default})."`
+	Rows   int64  `default:"1000000" placeholder:"N" help:"Number of rows (default: ${default})."`
+	Seed   uint64 `default:"1" placeholder:"N" help:"The same seed gives the same rows (default: ${default})."`
+}
+
+func (*sampleCommand) Help() string {
+	return `The columns are day, region, channel, product, customer, quantity, price and rating.
+
+Example:
+
+	blockagg sample -o sample.parquet
+	blockagg run --by region --agg 'count(*), mean(price)' sample.parquet`
+}
+
+func (c *sampleCommand) Run(env *job.Env) error {
+	if c.Rows < 0 {
+		return wrongCall{errors.New("--rows cannot be negative")}
+	}
+	if err := checkOutput(c.Output, env.Stdout); err != nil {
+		return wrongCall{err}
+	}
+	if err := job.Sample(env, c.Rows, c.Seed, c.Output); err != nil {
+		return err
+	}
+	if c.Output != sink.Stream && c.Output != sink.Table {
+		env.Say("wrote %s rows to %s", humanize.Comma(c.Rows), c.Output)
+	}
+	return nil
+}
