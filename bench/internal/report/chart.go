@@ -85,7 +85,7 @@ func (p *panel) chart(rival string) (*plot.Plot, error) {
 
 	chart := plot.New()
 	chart.Title.Text = p.title()
-	chart.X.Label.Text = fmt.Sprintf("speed of %s over %s (under 1× is a loss)", p.subject, rival)
+	chart.X.Label.Text = fmt.Sprintf("speed of %s over %s", p.subject, rival)
 	chart.X.Tick.Marker = plot.TickerFunc(doublings)
 	for position, speedup := range speedups {
 		if err := addBar(chart, float64(position), speedup); err != nil {

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/blockagg/blockagg/bench/internal/contender"
+	"github.com/blockagg/blockagg/bench/internal/dataset"
+	"github.com/blockagg/blockagg/bench/internal/workload"
+)
+
+// asProgram makes the test binary act as the benchmark, which memory needs for its children.
+const asProgram = "BLOCKAGG_BENCH_AS_PROGRAM"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+		return
+	}
+	os.Exit(m.Run())
+}
+
+func TestEveryWorkloadAgreesWithDuckDB(t *testing.T) {
+	command := speedCommand{
+		Contenders: []string{contender.DuckDB, contender.Ours, contender.Portable, contender.GoMap},
+		Rows:       3*workload.BatchRows + 17,
+		Threads:    []count{1, 2},
+		Repeats:    1,
+		Check:      true,
+	}
+	for _, w := range slices.Concat(workload.Standard, workload.Variants) {
+		t.Run(w.Name, func(t *testing.T) {
+			measurements, err := command.measure(t.Context(), w)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if measurements[0].Groups == 0 {
+				t.Fatal("no groups were compared")
+			}
+		})
+	}
+}
+
+func TestRaceStopsAtAWrongAnswer(t *testing.T) {
+	const rows = 1000
+	w := workload.AllDistinct
+	race := newRace(w, rows, 1, true)
+	for name, given := range map[string]int{"whole": rows, "short": rows - 1} {
+		input := dataset.Generate(w.Input(given))
+		defer closeOrFail(t, input.Close)
+		race.enter(name, contender.NewGoMap(w, input))
+	}
+	defer closeOrFail(t, race.close)
+	if _, err := race.run(t.Context(), 1); err == nil {
+		t.Fatal("answers that differ by a group were accepted")
+	}
+}
+
+func TestSubcommandsPrintTheirTables(t *testing.T) {
+	for arguments, want := range map[string]string{
+		"speed -w few -n 10k -r 1":                "over duckdb",
+		"small --iterations 2 -r 1":               "bytes allocated",
+		"partial -n 20k --groups 1k -r 1":         "reduction",
+		"memory -n 20k --large-rows 40k -r 1 -t2": "longest call",
+	} {
+		t.Run(arguments, func(t *testing.T) {
+			if strings.HasPrefix(arguments, "memory") && runtime.GOOS != "linux" {
+				t.Skip("resident memory is read from /proc")
+			}
+			program := exec.CommandContext(t.Context(), os.Args[0], strings.Fields(arguments)...)
+			program.Env = append(os.Environ(), asProgram+"=1")
+			output, err := program.CombinedOutput()
+			if err != nil || !strings.Contains(string(output), want) {
+				t.Fatalf("error %v, or no %q in\n%s", err, want, output)
+			}
+		})
+	}
+}
+
+func closeOrFail(t *testing.T, closer func() error) {
+	if err := closer(); err != nil {
+		t.Error(err)
+	}
+}
