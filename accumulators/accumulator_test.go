@@ -1,0 +1,100 @@
+package accumulators
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/blockagg/blockagg/internal/pass"
+)
+
+var int32s = arrow.NewSchema([]arrow.Field{{Name: "v", Type: arrow.PrimitiveTypes.Int32, Nullable: true}}, nil)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Panic(err)
+	}
+	return value
+}
+
+func values(json string) arrow.RecordBatch {
+	column, _, err := array.FromJSON(memory.DefaultAllocator, arrow.PrimitiveTypes.Int32, strings.NewReader(json))
+	return array.NewRecordBatch(int32s, []arrow.Array{must(column, err)}, -1)
+}
+
+func specsOf(functions ...string) (specs []Spec) {
+	for _, function := range functions {
+		specs = append(specs, Spec{Func: function, Args: []string{"v"}, Name: function})
+	}
+	return specs
+}
+
+func TestGroupsWithoutRowsAreEmptyThroughMerging(t *testing.T) {
+	specs := specsOf("sum", "min", "mean", "count")
+	partial := must(New(int32s, specs, Options{}))
+	if err := errors.Join(partial.Update(3, []uint32{2, 2}, values(`[4, 6]`)), partial.Update(5, []uint32{0, 3}, values(`[null, -1]`)),
+		partial.Update(6, nil, values(`[]`))); err != nil {
+		t.Fatal(err)
+	}
+	all := []uint32{0, 1, 2, 3, 4, 5}
+	state := must(partial.State(all))
+	final := must(New(state.Schema(), specs, Options{Merge: true}))
+	if err := final.Update(6, all, state); err != nil {
+		t.Fatal(err)
+	}
+	const want = "[[(null) (null) 10 -1 (null) (null)] [(null) (null) 4 -1 (null) (null)] [(null) (null) 5 -1 (null) (null)] [0 0 2 1 0 0]]"
+	for _, a := range []*Accumulator{partial, final} {
+		if got := fmt.Sprint(must(a.Results(all)).Columns()); got != want {
+			t.Errorf("got %s", got)
+		}
+	}
+	if err := partial.Update(6, []uint32{6}, values(`[1]`)); !errors.Is(err, arrow.ErrInvalid) {
+		t.Errorf("an id past the groups gave %v", err)
+	}
+}
+
+// Reaching these sums would take 2^32 rows, so the test starts from them.
+func TestNarrowSumsStayExactPastInt64(t *testing.T) {
+	a := must(New(int32s, specsOf("mean"), Options{}))
+	if err := a.Update(2, []uint32{0, 1}, values(`[0, 0]`)); err != nil {
+		t.Fatal(err)
+	}
+	s := a.states.(*set)
+	sum := s.shared[cellKey{"sum", s.inputs[0]}].(*narrowSum)
+	sum.safeRows = 0
+	*pass.At[int64](a.groups.Rows[0], sum.offset), *pass.At[int64](a.groups.Rows[1], sum.offset) = math.MaxInt64, math.MinInt64
+	for _, step := range []struct{ add, want string }{
+		{`[2, -2]`, "9223372036854775809 -9223372036854775810 [2 2]"},
+		{`[-3, 3]`, "9223372036854775806 -9223372036854775807 [3 3]"},
+	} {
+		if err := a.Update(2, []uint32{0, 1}, values(step.add)); err != nil {
+			t.Fatal(err)
+		}
+		state := must(a.State([]uint32{0, 1}))
+		sums := state.Column(0).(*array.Decimal128)
+		if got := fmt.Sprint(sums.Value(0).BigInt(), sums.Value(1).BigInt(), state.Column(1)); got != step.want {
+			t.Errorf("after %s: got %s, want %s", step.add, got, step.want)
+		}
+	}
+}
+
+func ExampleAccumulator() {
+	a, err := New(int32s, []Spec{{Func: "max", Args: []string{"v"}, Name: "top"}}, Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer a.Close()
+	if err := a.Update(2, []uint32{0, 1, 0}, values(`[3, 9, 5]`)); err != nil {
+		log.Print(err)
+	}
+	results, _ := a.Results([]uint32{0, 1})
+	fmt.Println(results.Column(0))
+	// Output: [5 9]
+}

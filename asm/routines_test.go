@@ -1,0 +1,196 @@
+package asm_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+	"unsafe"
+
+	"github.com/blockagg/blockagg/dispatch"
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/guard"
+	"github.com/blockagg/blockagg/internal/simd"
+)
+
+func routinesOf(t testing.TB, tier dispatch.Tier) simd.Routines {
+	routines, err := tier.Routines()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return simd.Handle(routines).Routines()
+}
+
+// trial is one call of a routine on n elements, with every buffer against a guard page.
+type trial struct {
+	*testing.T
+	*rand.Rand
+	simd.Routines
+	n       int
+	atStart bool
+}
+
+func guarded[T any](c *trial, values []T) []T { return guard.Copy(c.T, values, c.atStart) }
+
+func drawn[T any](c *trial, n int, draw func() T) []T {
+	values := make([]T, n)
+	for i := range values {
+		values[i] = draw()
+	}
+	return guarded(c, values)
+}
+
+func noise[T any](c *trial, n int) []T {
+	return cast.Slice[T](drawn(c, n*cast.SizeOf[T](), func() byte { return byte(c.Uint32()) }))
+}
+
+// trials has a call for each routine. It returns all that the routine computed.
+var trials = map[string]func(c *trial) []any{
+	"Hash": func(c *trial) []any {
+		words, stride := 1+c.IntN(9), c.n+c.IntN(3)
+		dst := noise[uint32](c, c.n)
+		c.Hash(dst, noise[uint64](c, (words-1)*stride+c.n), stride, guarded(c, simd.ExpandSeed(c.Uint64(), words)))
+		return []any{dst}
+	},
+	"InsertAndFind": func(c *trial) []any {
+		// So few buckets that they overflow, wrap around and fill up.
+		index := &simd.Index{Shift: 31, Mask: 1<<c.IntN(4) - 1, Prefetch: c.IntN(2) == 0}
+		for range 2 {
+			index.Segments = append(index.Segments, &guarded(c, make([]byte, (index.Mask+1)*simd.BucketBytes))[0])
+		}
+		draw := func() uint32 { return uint32(simd.Mix(c.Uint64N(90))) | simd.MinHash }
+		ids, fresh, found := noise[uint32](c, c.n), noise[uint32](c, c.n), noise[uint32](c, c.n)
+		done, end := c.Insert(ids, drawn(c, c.n, draw), index, fresh, 1000)
+		c.Find(found, drawn(c, c.n, draw), index)
+		return []any{ids, fresh, done, end, found, index.Segment(0), index.Segment(1)}
+	},
+	"Resolve": func(c *trial) []any {
+		const shift, width = 3, 24
+		store, blocks := noise[byte](c, 4*width<<shift), [][]byte{}
+		for _, i := range c.Perm(1 + c.IntN(4)) {
+			blocks = append(blocks, store[i*width<<shift:][:width<<shift])
+		}
+		rows := noise[uintptr](c, c.n)
+		c.Resolve(rows, drawn(c, c.n, func() uint32 { return c.Uint32N(uint32(len(blocks)) << shift) }), blocks, shift, width)
+		for i := range rows {
+			rows[i] -= uintptr(unsafe.Pointer(&store[0]))
+		}
+		return []any{rows}
+	},
+	"PackStrings32": func(c *trial) []any { return packStrings(c, c.PackStrings32) },
+	"PackStrings64": func(c *trial) []any { return packStrings(c, c.PackStrings64) },
+	"Widen": func(c *trial) (all []any) {
+		for _, width := range []int{1, 2, 4} {
+			dst := noise[uint64](c, c.n)
+			c.Widen(dst, noise[byte](c, c.n*width), width, 8*width*c.IntN(8/width))
+			all = append(all, dst)
+		}
+		return all
+	},
+	"RangeCodes": func(c *trial) []any {
+		return slices.Concat(rangeCodes[uint8](c), rangeCodes[uint16](c), rangeCodes[uint32](c), rangeCodes[uint64](c))
+	},
+	"Gather32":    func(c *trial) []any { return gather(c, c.Gather32) },
+	"Gather64":    func(c *trial) []any { return gather(c, c.Gather64) },
+	"Ascending32": func(c *trial) []any { return ascending(c, c.Ascending32) },
+	"Ascending64": func(c *trial) []any { return ascending(c, c.Ascending64) },
+	"Changes32":   func(c *trial) []any { return changes(c, c.Changes32) },
+	"Changes64":   func(c *trial) []any { return changes(c, c.Changes64) },
+}
+
+func packStrings[T int32 | int64](c *trial, pack func(lo, hi []uint64, data []byte, starts, ends []T, rest []uint32) int) []any {
+	var end T
+	offsets := drawn(c, c.n+1, func() T { end += T(c.IntN(19)); return end })
+	data, lo, hi, rest := noise[byte](c, int(end)), noise[uint64](c, c.n), noise[uint64](c, c.n), noise[uint32](c, c.n)
+	left := pack(lo, hi, data, offsets[:c.n], offsets[1:], rest)
+	for i := range c.n {
+		if !slices.Contains(rest[:left], uint32(i)) {
+			if wantLo, wantHi := simd.PackString(data[offsets[i]:offsets[i+1]]); lo[i] != wantLo || hi[i] != wantHi {
+				c.Errorf("string %d of %d packs to %x %x, want %x %x", i, c.n, lo[i], hi[i], wantLo, wantHi)
+			}
+		}
+	}
+	return []any{lo, hi, rest, left}
+}
+
+// rangeCodes tries values that are all in range, then each position with one that is not.
+func rangeCodes[T uint8 | uint16 | uint32 | uint64](c *trial) []any {
+	const last = 100
+	base := c.Uint64()
+	values, cells := drawn(c, c.n, func() T { return T(base + c.Uint64N(last+1)) }), noise[uint32](c, c.n)
+	if !c.RangeCodes(cells, cast.Bytes(values), cast.SizeOf[T](), base, last, last+2) {
+		c.Errorf("%d values of %T in range were refused", c.n, values)
+	}
+	for i, v := range values {
+		for _, outside := range []T{T(base - 1), T(base + last + 1), v ^ (^T(0)>>1 + 1)} {
+			values[i] = outside
+			if c.RangeCodes(cells, cast.Bytes(values), cast.SizeOf[T](), base, last, 3) {
+				c.Errorf("value %d of %d %T is out of range and was accepted", i, c.n, values)
+			}
+		}
+		values[i] = v
+	}
+	return []any{cells}
+}
+
+func gather[T uint32 | uint64](c *trial, gather func(dst, src []T, indices []uint32) T) []any {
+	dst, src := noise[T](c, c.n), drawn(c, 1+c.IntN(40), func() T { return T(1) << c.IntN(8*cast.SizeOf[T]()) })
+	return []any{dst, gather(dst, src, drawn(c, c.n, func() uint32 { return c.Uint32N(uint32(len(src))) }))}
+}
+
+func ascending[T int32 | int64](c *trial, ascending func([]T) bool) (all []any) {
+	next := T(-50)
+	values := drawn(c, c.n, func() T { next += T(c.IntN(2)); return next })
+	all = append(all, ascending(values))
+	for i, v := range values {
+		values[i] = math.MinInt32
+		if ascending(values) != (i == 0) {
+			c.Errorf("a fall at %d of %d was misjudged", i, c.n)
+		}
+		values[i] = v
+	}
+	return all
+}
+
+func changes[T uint32 | uint64](c *trial, changes func([]byte, []T)) []any {
+	var value T
+	marks := drawn(c, (c.n+6)/8, func() byte { return byte(c.IntN(2)) << c.IntN(8) })
+	changes(marks, drawn(c, c.n, func() T { value ^= T(c.IntN(2)) << c.IntN(8*cast.SizeOf[T]()); return value }))
+	return []any{marks}
+}
+
+func TestEveryTierMatchesTheReferenceBetweenGuardPages(t *testing.T) {
+	portable := routinesOf(t, dispatch.Portable)
+	for _, tier := range dispatch.Available() {
+		for name, call := range trials {
+			t.Run(fmt.Sprint(tier, "/", name), func(t *testing.T) {
+				for n := range 131 {
+					for _, atStart := range []bool{false, true} {
+						run := func(routines simd.Routines) []any {
+							return call(&trial{t, rand.New(rand.NewPCG(uint64(n), 1)), routines, n, atStart})
+						}
+						if got, want := run(routinesOf(t, tier)), run(portable); !reflect.DeepEqual(got, want) {
+							t.Fatalf("length %d:\n got %v\nwant %v", n, got, want)
+						}
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestGatherRefusesBadArguments(t *testing.T) {
+	routines, err := dispatch.Auto.Routines()
+	if err != nil {
+		t.Fatal(err)
+	}
+	dst := []uint64{7, 7}
+	if routines.Gather64(dst, []uint64{1, 2}, []uint32{0, 2}) == nil || routines.Gather64(dst, []uint64{1}, []uint32{0}) == nil {
+		t.Error("a bad index or length was accepted")
+	}
+	if dst[0] != 7 {
+		t.Error("a refused call wrote output")
+	}
+}

@@ -1,0 +1,12 @@
+//go:build !unix
+
+// Package guard gives tests slices that border on pages which fault when touched.
+package guard
+
+import (
+	"slices"
+	"testing"
+)
+
+// Copy returns a plain copy: guard pages are set up on Unix only.
+func Copy[T any](_ testing.TB, values []T, _ bool) []T { return slices.Clone(values) }
