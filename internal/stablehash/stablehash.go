@@ -1,0 +1,114 @@
+// Package stablehash is version 1 of the hash that partitions rows.
+//
+// Users store its results and compare them across machines and releases, so no
+// value here may ever change. docs/formats.md defines it, and testdata holds golden values.
+package stablehash
+
+import (
+	"math"
+
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
+)
+
+const (
+	gamma    = 0x9e3779b97f4a7c15
+	nullWord = 0x6e756c6c6e756c6c // "nullnull"
+	nanWord  = 0x7ff8 << 48
+)
+
+// absorb adds one word to a hash. It has its own copy of the SplitMix64 finaliser, as it must never follow another.
+func absorb(hash, word uint64) uint64 {
+	x := (hash + gamma) ^ word
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+// Hasher holds the scratch of hashing. The zero value is ready to use.
+type Hasher struct {
+	reader column.Reader
+	words  []uint64
+}
+
+// Hash sets hashes[i] to the hash of row i of a window of the key columns.
+func (h *Hasher) Hash(hashes []uint64, keys []*column.Column, w column.Window) {
+	hashes = hashes[:w.N]
+	clear(hashes)
+	for _, key := range keys {
+		for i, word := range h.wordsOf(key, w) {
+			hashes[i] = absorb(hashes[i], word)
+		}
+	}
+}
+
+// wordsOf reduces each value to one word, the same for equal values in any width or encoding.
+func (h *Hasher) wordsOf(c *column.Column, w column.Window) []uint64 {
+	r, words := &h.reader, column.Scratch(&h.words, w.N)
+	r.Seek(c, w)
+	switch c.Kind {
+	case column.Bytes, column.LargeBytes:
+		for i := range words {
+			words[i] = xxh64(r.String(i))
+		}
+	case column.Float32:
+		floats[float32](words, r.Values())
+	case column.Float64:
+		floats[float64](words, r.Values())
+	case column.Int8:
+		integers[int8](words, r.Values())
+	case column.Int16:
+		integers[int16](words, r.Values())
+	case column.Int32:
+		integers[int32](words, r.Values())
+	case column.Bool, column.Uint8:
+		integers[uint8](words, r.Values())
+	case column.Uint16:
+		integers[uint16](words, r.Values())
+	case column.Uint32:
+		integers[uint32](words, r.Values())
+	default:
+		wide(words, cast.Slice[uint64](r.Values()), c.Width/8)
+	}
+	for _, i := range r.Nulls {
+		words[i] = nullWord
+	}
+	return words
+}
+
+func integers[T int8 | int16 | int32 | uint8 | uint16 | uint32](words []uint64, data []byte) {
+	for i, v := range cast.Slice[T](data)[:len(words)] {
+		words[i] = uint64(v)
+	}
+}
+
+func floats[T float32 | float64](words []uint64, data []byte) {
+	for i, v := range cast.Slice[T](data)[:len(words)] {
+		switch {
+		case v == 0:
+			words[i] = 0
+		case math.IsNaN(float64(v)):
+			words[i] = nanWord
+		default:
+			words[i] = math.Float64bits(float64(v))
+		}
+	}
+}
+
+// wide takes integers of count words each, lowest first. It drops the words that only repeat the sign.
+func wide(words, values []uint64, count int) {
+	if count == 1 {
+		copy(words, values)
+		return
+	}
+	for i := range words {
+		value := values[i*count:][:count]
+		for n := count; n > 1 && value[n-1] == uint64(int64(value[n-2])>>63); n-- {
+			value = value[:n-1]
+		}
+		words[i] = value[0]
+		for _, higher := range value[1:] {
+			words[i] = absorb(words[i], higher)
+		}
+	}
+}
