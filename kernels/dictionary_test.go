@@ -1,0 +1,69 @@
+package kernels_test
+
+import (
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/blockagg/blockagg/internal/arrowgen"
+)
+
+func TestDictionaryWithNullAndRepeatedEntries(t *testing.T) {
+	for _, indexType := range arrowgen.Integers {
+		// The null slot holds an index far out of range.
+		indices := withNulls(parse(t, indexType, `[0, 1, 2, 127]`), 3)
+		for want, entries := range map[string]arrow.Array{
+			`["a" 2] [null 2]`: parse(t, texts, `["a", null, "a"]`),
+			`[7 2] [null 2]`:   withNulls(parse(t, int64s, `[7, 7, 7]`), 1),
+		} {
+			in := inputOf(batchOf("k", dictionaryOf(indices, entries)))
+			expect(t, in, countByKey, want)
+			expect(t, in, groupBy("", call("count", "k")), "[2]")
+		}
+	}
+}
+
+func TestSameIndexInAnotherDictionaryIsAnotherKey(t *testing.T) {
+	for _, indexType := range arrowgen.Integers {
+		zero := parse(t, indexType, `[0]`)
+		in := inputOf(
+			batchOf("k", dictionaryOf(zero, parse(t, texts, `["x", "y"]`))),
+			batchOf("k", dictionaryOf(zero, parse(t, texts, `["y", "x"]`))))
+		expect(t, in, countByKey, `["x" 1] ["y" 1]`)
+	}
+}
+
+func TestDictionariesThatShareBuffersStayApart(t *testing.T) {
+	entries, indices := parse(t, texts, `["x", "y", "z"]`), parse(t, int32s, `[0, 1]`)
+	in := inputOf(
+		batchOf("k", dictionaryOf(indices, array.NewSlice(entries, 0, 2))),
+		batchOf("k", dictionaryOf(indices, array.NewSlice(entries, 1, 3))),
+		batchOf("k", dictionaryOf(parse(t, int32s, `[2]`), entries)),
+		batchOf("k", dictionaryOf(indices, withNulls(entries, 0))))
+	expect(t, in, countByKey, `["x" 1] ["y" 3] ["z" 2] [null 1]`)
+}
+
+func TestMoreGroupsThanTheIndexTypeHolds(t *testing.T) {
+	const each = 150
+	indices := make([]uint8, each)
+	for i := range indices {
+		indices[i] = uint8(i)
+	}
+	batch := func(first int) arrow.RecordBatch {
+		entries := textColumn(each, func(row int) string { return paddedNumber(first+row, 3) })
+		return batchOf("k", dictionaryOf(columnOf(uint8s, indices...), entries))
+	}
+	expectGroups(t, inputOf(batch(0), batch(each)), countByKey, 2*each)
+}
+
+func TestUnusedDictionaryEntriesMakeNoGroups(t *testing.T) {
+	entries := textColumn(5000, func(row int) string { return paddedNumber(row, 4) })
+	in := inputOf(batchOf("k", dictionaryOf(parse(t, int32s, `[4999, 7, 4999]`), entries)))
+	expect(t, in, countByKey, `["0007" 1] ["4999" 2]`)
+}
+
+func TestEmptyDictionaryBeneathNulls(t *testing.T) {
+	in := inputOf(batchOf("k", dictionaryOf(parse(t, int32s, `[null, null]`), parse(t, texts, `[]`))))
+	expect(t, in, groupBy("k", countAll, call("count", "k")), `[null 2 0]`)
+}

@@ -1,0 +1,219 @@
+package kernels_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"pgregory.net/rapid"
+
+	"github.com/blockagg/blockagg/dispatch"
+	"github.com/blockagg/blockagg/internal/arrowgen"
+	"github.com/blockagg/blockagg/internal/oracle"
+	"github.com/blockagg/blockagg/internal/tuning"
+)
+
+var allPlans = []route{
+	{name: "single", plan: single},
+	{name: "staged", plan: staged},
+	{name: "polled", plan: polledPartial},
+	{name: "parallel", plan: parallel},
+	{name: "parallel staged", plan: parallelStaged},
+}
+
+// drawRoutes varies the settings of a plan, and returns it once for each tier.
+func drawRoutes(t *rapid.T, plans []route, groups int) []route {
+	// A constant hash takes time quadratic in the groups.
+	const mostCollidingGroups = 600
+	r := rapid.Custom(func(t *rapid.T) route {
+		r := arrowgen.OneOf(plans...).Draw(t, "plan")
+		if r.threads == 0 {
+			r.threads = arrowgen.OneOf(1, 2, 3, 4, 5).Draw(t, "threads")
+		}
+		r.batchRows = arrowgen.OneOf(0, 0, 0, 61, 1024).Draw(t, "batch rows")
+		r.checked = arrowgen.OneOf(false, false, true).Draw(t, "checked")
+		r.knobs = tuning.Knobs{
+			ConstantHash: arrowgen.OneOf(false, false, true).Draw(t, "constant hash") && groups <= mostCollidingGroups,
+			BlockBytes:   arrowgen.OneOf(0, 256, 4096).Draw(t, "block bytes"),
+			OutputBytes:  arrowgen.OneOf(0, 0, 4096).Draw(t, "output bytes"),
+			SampleRows:   arrowgen.OneOf(0, 64, 1024).Draw(t, "sample rows"),
+			LocalBytes:   arrowgen.OneOf(0, 1024, 32<<10).Draw(t, "local bytes"),
+		}
+		return r
+	}).Draw(t, "route")
+	var routes []route
+	for _, r.tier = range dispatch.Available() {
+		routes = append(routes, r)
+	}
+	return routes
+}
+
+// A draft is a query under construction, with the columns that it needs.
+type draft struct {
+	query   oracle.Query
+	columns []arrowgen.Column
+}
+
+func (d *draft) addKey(dataType arrow.DataType) {
+	name := fmt.Sprint("k", len(d.columns))
+	d.columns = append(d.columns, arrowgen.Key(name, dataType))
+	d.query.Keys = append(d.query.Keys, name)
+}
+
+func (d *draft) addInput(dataType arrow.DataType) string {
+	name := fmt.Sprint("v", len(d.columns))
+	d.columns = append(d.columns, arrowgen.Input(name, dataType))
+	return name
+}
+
+func (d *draft) drawKeys(t *rapid.T, counts ...int) {
+	for range arrowgen.OneOf(counts...).Draw(t, "keys") {
+		d.addKey(arrowgen.OneOf(keyTypes...).Draw(t, "key type"))
+	}
+}
+
+// drawAggs often reuses a column, since aggregates of one column share state.
+func (d *draft) drawAggs(t *rapid.T, counts ...int) {
+	for i := range arrowgen.OneOf(counts...).Draw(t, "aggregates") {
+		f := arrowgen.OneOf(functions...).Draw(t, "function")
+		agg := oracle.Agg{Func: f.name}
+		if f.inputs != nil {
+			agg = call(f.name, d.drawInput(t, f))
+		}
+		agg.Name = fmt.Sprintf("%s %d", f.name, i)
+		d.query.Aggs = append(d.query.Aggs, agg)
+	}
+}
+
+func (d *draft) drawInput(t *rapid.T, f function) string {
+	usable := slices.DeleteFunc(slices.Clone(d.columns), func(c arrowgen.Column) bool { return !hasKind(f.inputs, c.Type) })
+	if len(usable) > 0 && rapid.Bool().Draw(t, "reuse a column") {
+		return arrowgen.OneOf(usable...).Draw(t, "column").Name
+	}
+	return d.addInput(arrowgen.OneOf(f.inputs...).Draw(t, "input type"))
+}
+
+// verify draws the data and the settings, and compares with the oracle.
+func (d *draft) verify(t *rapid.T, plans ...route) []outcome {
+	in := generate(arrowgen.Tables(d.columns...).Draw(t, "table"))
+	t.Logf("query: %+v", d.query)
+	want := solve(t, in, d.query)
+	return verifyAgainst(t, want, in, d.query, drawRoutes(t, plans, want.Groups())...)
+}
+
+func TestEachKeyTypeAgreesWithOracle(t *testing.T) {
+	for _, dataType := range keyTypes {
+		t.Run(dataType.String(), func(t *testing.T) {
+			arrowgen.Check(t, 10, func(t *rapid.T) {
+				d := draft{query: groupBy("", countAll)}
+				d.addKey(dataType)
+				d.verify(t, allPlans...)
+			})
+		})
+	}
+}
+
+func TestEachInputTypeAgreesWithOracleInEachPlan(t *testing.T) {
+	var inputTypes []arrow.DataType
+	for _, f := range functions {
+		for _, dataType := range f.inputs {
+			if !slices.Contains(inputTypes, dataType) {
+				inputTypes = append(inputTypes, dataType)
+			}
+		}
+	}
+	for _, dataType := range inputTypes {
+		for _, plan := range allPlans {
+			t.Run(dataType.String()+"/"+plan.name, func(t *testing.T) {
+				arrowgen.Check(t, 2, func(t *rapid.T) {
+					var d draft
+					d.drawKeys(t, 0, 1, 1)
+					d.query.Aggs = everyCall(d.addInput(dataType), dataType)
+					d.verify(t, plan)
+				})
+			})
+		}
+	}
+}
+
+// checkRandomQueries fails unless its cases, taken together, used all the given
+// key modes.
+func checkRandomQueries(t *testing.T, cases int, plans []route, modes ...string) {
+	used := map[string]bool{}
+	arrowgen.Check(t, cases, func(t *rapid.T) {
+		var d draft
+		d.drawKeys(t, 0, 1, 1, 1, 2, 2, 3, 6)
+		if len(d.query.Keys) == 0 {
+			d.drawAggs(t, 1, 2, 5)
+		} else {
+			d.drawAggs(t, 0, 1, 2, 3, 7)
+		}
+		for _, out := range d.verify(t, plans...) {
+			for _, mode := range out.modes() {
+				used[mode] = true
+			}
+		}
+	})
+	for _, mode := range modes {
+		if !used[mode] {
+			t.Errorf("no case used the key mode %q", mode)
+		}
+	}
+}
+
+func TestSingleAgreesWithOracle(t *testing.T) {
+	checkRandomQueries(t, 150, allPlans[:1], "none", "direct", "packed", "arena", "runs")
+}
+
+func TestStagedStepsAgreeWithOracle(t *testing.T) {
+	checkRandomQueries(t, 70, allPlans[1:2], "none", "direct", "packed", "arena")
+}
+
+func TestPolledPartialAgreesWithOracle(t *testing.T) {
+	checkRandomQueries(t, 40, allPlans[2:3], "direct", "packed", "arena")
+}
+
+// One key is distinct in each row, which random queries seldom keep up for long
+// enough. The input comes twice, so that handed-on rows have to be merged.
+func TestHandedOnRowsAgreeWithOracle(t *testing.T) {
+	for _, plan := range []route{allPlans[2], allPlans[4]} {
+		t.Run(plan.name, func(t *testing.T) {
+			arrowgen.Check(t, 25, func(t *rapid.T) {
+				var d draft
+				d.drawKeys(t, 0, 1, 1, 2)
+				d.drawAggs(t, 0, 1, 3, 7)
+				d.addKey(int64s)
+				table := arrowgen.Tables(d.columns...).Draw(t, "table")
+				table.Pattern, table.BatchRows = arrowgen.Distinct, slices.Repeat([]int{100}, 12)
+				serial := &table.Columns[len(table.Columns)-1]
+				serial.Values, serial.Nulls = 0, arrowgen.NoNulls
+				in := generate(table)
+				in.batches = slices.Repeat(in.batches, 2)
+
+				t.Logf("query: %+v", d.query)
+				routes := drawRoutes(t, []route{plan}, table.Rows())
+				for i := range routes {
+					routes[i].threads, routes[i].knobs.SampleRows, routes[i].knobs.LocalBytes = 2, 16, 1024
+				}
+				for _, out := range verify(t, in, d.query, routes...) {
+					if out.lastStats().RowsHandedOn == 0 {
+						t.Fatalf("no row was handed on: %+v", out.lastStats())
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestAggregateAgreesWithOracle(t *testing.T) {
+	for _, threads := range []int{1, 2, 3, 4, 5, 64} {
+		t.Run(fmt.Sprint(threads, " threads"), func(t *testing.T) {
+			plans := slices.Clone(allPlans[3:])
+			for i := range plans {
+				plans[i].threads = threads
+			}
+			checkRandomQueries(t, 15, plans)
+		})
+	}
+}
