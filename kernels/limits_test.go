@@ -166,3 +166,18 @@ func TestFlushingAtEachLimitLosesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestThreadsShareMaxBytes(t *testing.T) {
+	// A smaller limit would be run on one thread.
+	const limit = 16 << 20
+	in := longStrings.distinct(30, 8000)
+	cfg := configFor(sumByKey)
+	cfg.MaxBytes, cfg.Threads, cfg.Allocator = limit, 2, newStrictAllocator(t)
+	for batches, want := range map[int]error{5: nil, 30: kernels.ErrLimit} {
+		out := parallel(t, inputOf(in.batches[:batches]...), cfg)
+		out.release()
+		if peak := out.lastStats().PeakBytes; !errors.Is(out.err, want) || peak > limit {
+			t.Errorf("%d batches peak at %d bytes with error %v, want %v", batches, peak, out.err, want)
+		}
+	}
+}

@@ -3,7 +3,9 @@ package kernels_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -48,10 +50,27 @@ func throughIPC(t tester, batch arrow.RecordBatch) arrow.RecordBatch {
 	return readAll(t, reader).batches[0]
 }
 
-func TestGigabytesOfDistinctKeys(t *testing.T) {
+func skipUnlessLong(t *testing.T, cost string) {
 	if os.Getenv("BLOCKAGG_LONG") != "1" {
-		t.Skip("needs about 6 GiB of memory; set BLOCKAGG_LONG=1")
+		t.Skipf("needs %s; set BLOCKAGG_LONG=1", cost)
 	}
+}
+
+// Past 2^31 rows, a sum of 32-bit values no longer fits an int64.
+func TestBillionsOfNarrowIntegersSumExactly(t *testing.T) {
+	skipUnlessLong(t, "two billion rows")
+	const rows, batches = 1 << 16, 1<<15 + 64
+	batch := batchOf("k v", columnOf(uint8s, make([]uint8, rows)...),
+		columnOf(arrow.PrimitiveTypes.Uint32, slices.Repeat([]uint32{math.MaxUint32}, rows)...))
+	agg := open(t, batch.Schema(), configFor(sumByKey))
+	for range batches {
+		add(t, agg, batch)
+	}
+	wantText(t, drain(t, agg), fmt.Sprintf("[0 %d %d]", uint64(rows*batches), uint64(rows*batches*math.MaxUint32)))
+}
+
+func TestGigabytesOfDistinctKeys(t *testing.T) {
+	skipUnlessLong(t, "about 6 GiB of memory")
 	if strconv.IntSize < 64 {
 		t.Skip("needs a 64-bit address space")
 	}

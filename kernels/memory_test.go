@@ -3,6 +3,8 @@ package kernels_test
 import (
 	"context"
 	"runtime"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -197,6 +199,45 @@ func TestSmallAggregationAllocatesLittle(t *testing.T) {
 
 			if heap := after.TotalAlloc - before.TotalAlloc; rowsIn(out.batches) != 100 || heap > limit {
 				t.Errorf("%s, %s: %d groups took %d bytes", shape.name, r.name, rowsIn(out.batches), heap)
+			}
+		}
+	}
+}
+
+// A failingAllocator panics from its nth allocation on.
+type failingAllocator struct {
+	*strictAllocator
+	left atomic.Int64
+}
+
+func (a *failingAllocator) Allocate(size int) []byte {
+	if a.left.Add(-1) < 0 {
+		panic("no memory left")
+	}
+	return a.strictAllocator.Allocate(size)
+}
+
+func TestAllocatorFailureAnywhereIsAnErrorAndLeaksNothing(t *testing.T) {
+	for _, shape := range keyShapes {
+		table := shape.table(arrowgen.Uniform, 150, 2, 100)
+		table.Columns[0].Nulls, table.Columns[1].Nulls = arrowgen.LateNulls, arrowgen.LateNulls
+		in := generate(table)
+		want := solve(t, in, allByKey)
+		for _, threads := range []int{1, 2} {
+			for allowed := int64(0); ; allowed++ {
+				allocator := &failingAllocator{strictAllocator: newStrictAllocator(t)}
+				allocator.left.Store(allowed)
+				cfg := configFor(allByKey)
+				cfg.Allocator, cfg.Threads = allocator, threads
+				out := parallel(t, in, cfg)
+				t.Cleanup(out.release)
+				if allocator.left.Load() >= 0 {
+					must(t, out.differsFrom(want))
+					break
+				}
+				if out.err == nil || !strings.Contains(out.err.Error(), "no memory left") {
+					t.Fatalf("%s, %d threads, %d allocations: got error %v", shape.name, threads, allowed, out.err)
+				}
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 
@@ -129,6 +130,11 @@ func readSome(t tester, reader *kernels.Reader) {
 
 var errSource = errors.New("the source broke")
 
+// sharedBatch is long enough that several threads each take a part.
+var sharedBatch = sync.OnceValue(func() arrow.RecordBatch {
+	return generate(keyShape{dataType: texts, spread: arrowgen.Widening}.table(arrowgen.Cyclic, 300, 1, 70_000)).batches[0]
+})
+
 var parallelEndings = map[string]func(*testing.T, parallelRun){
 	"success": func(t *testing.T, p parallelRun) { must(t, readToEnd(p.ctx, p.source, p.cfg)) },
 	"Close before reading": func(t *testing.T, p parallelRun) {
@@ -165,6 +171,20 @@ var parallelEndings = map[string]func(*testing.T, parallelRun){
 	"source error": func(t *testing.T, p parallelRun) {
 		p.source.err = errSource
 		p.fail(t, p.start(t), errSource)
+	},
+	"source panic": func(t *testing.T, p parallelRun) {
+		p.source.onNext = func(served int) {
+			if served == 5 {
+				panic(errSource)
+			}
+		}
+		if err := readToEnd(p.ctx, p.source, p.cfg); err == nil || !strings.Contains(err.Error(), errSource.Error()) {
+			t.Errorf("got error %v", err)
+		}
+	},
+	"limit inside a batch that threads share": func(t *testing.T, p parallelRun) {
+		p.source.batches, p.cfg.MaxGroups = []arrow.RecordBatch{sharedBatch()}, 100
+		p.fail(t, p.start(t), kernels.ErrLimit)
 	},
 	"invalid batch in endless input": func(t *testing.T, p parallelRun) {
 		p.source.endless = true
@@ -249,5 +269,14 @@ func TestParallelMemoryFollowsGroupsNotThreads(t *testing.T) {
 	one, many := alone.lastStats().PeakBytes, together.lastStats().PeakBytes
 	if rowsIn(together.batches) != groups || many > 2*one+threads*perThread {
 		t.Errorf("%d groups peak at %d bytes on %d threads, and %d on one", rowsIn(together.batches), many, threads, one)
+	}
+}
+
+func TestThreadsShareOneLongBatch(t *testing.T) {
+	whole := sharedBatch()
+	r := route{name: "parallel", plan: parallel, threads: 4, checked: true}
+	out := verify(t, inputOf(whole.NewSlice(3, whole.NumRows())), sumByKey, r)[0]
+	if got := out.lastStats().RowsIn; got != whole.NumRows()-3 {
+		t.Errorf("%d of %d rows were read", got, whole.NumRows()-3)
 	}
 }

@@ -127,6 +127,14 @@ func TestHugeStatesNeverWrapToASmallSum(t *testing.T) {
 	}
 }
 
+func TestHugeStatesThatCancelAreExact(t *testing.T) {
+	huge := `9` + strings.Repeat("0", 37)
+	sums := fmt.Sprintf(`["%[1]s", "%[1]s", "7", "-%[1]s", "-%[1]s"]`, huge)
+	state := batchOf("k a_isum", parse(t, int64s, `[1, 1, 1, 1, 1]`), parse(t, wideSums, sums))
+	wantText(t, finish(t, named("sum"), state), "[1 7]")
+	wantError(t, finish(t, named("sum"), state.NewSlice(0, 2)).err, kernels.ErrOverflow)
+}
+
 func TestHugeCountsNeverWrap(t *testing.T) {
 	state := batchOf("k a_count", parse(t, int64s, `[1, 1, 1]`), parse(t, int64s, "["+maxInt64+","+maxInt64+",5]"))
 	agg := open(t, state.Schema(), stepConfig(named("count"), kernels.Final))
@@ -145,6 +153,7 @@ func TestImpossibleStateIsRefusedAndChangesNothing(t *testing.T) {
 	means := func(sums, counts string) arrow.RecordBatch {
 		return batchOf("k a_sum a_count", keys, parse(t, float64s, sums), parse(t, int64s, counts))
 	}
+	unsigned := func(json string) arrow.RecordBatch { return batchOf("k a_usum", keys, parse(t, wideSums, json)) }
 	goodCounts, goodMeans := counts(`[3, 0]`), means(`[6, 0]`, `[3, 0]`)
 	for name, c := range map[string]struct {
 		function, column string
@@ -152,6 +161,7 @@ func TestImpossibleStateIsRefusedAndChangesNothing(t *testing.T) {
 	}{
 		"negative count":           {"count", "a_count", goodCounts, counts(`[1, -1]`)},
 		"negative count of rows":   {"count_all", "a_count", goodCounts, counts(`[1, ` + minInt64 + `]`)},
+		"negative unsigned sum":    {"sum", "a_usum", unsigned(`["3", null]`), unsigned(`["1", "-1"]`)},
 		"null count":               {"count", "a_count", goodCounts, counts(`[1, null]`)},
 		"negative count of a mean": {"mean", "a_count", goodMeans, means(`[1, 1]`, `[1, -1]`)},
 		"null count of a mean":     {"mean", "a_count", goodMeans, means(`[1, 1]`, `[1, null]`)},
