@@ -18,6 +18,7 @@ type counter interface {
 
 func planCount(p *planner) error {
 	var c counter
+	var in *input
 	var err error
 	switch {
 	case p.merging:
@@ -25,7 +26,6 @@ func planCount(p *planner) error {
 	case len(p.agg.Args) == 0:
 		c = p.rowCount()
 	default:
-		var in *input
 		if in, err = p.arg(); err == nil {
 			c = p.valueCount(in)
 		}
@@ -34,7 +34,7 @@ func planCount(p *planner) error {
 		return err
 	}
 	p.result(arrow.PrimitiveTypes.Int64, false, emitCounts(c))
-	p.part("count", arrow.PrimitiveTypes.Int64, false, emitCounts(c))
+	p.part("count", arrow.PrimitiveTypes.Int64, false, emitCounts(c)).from(in)
 	return nil
 }
 
@@ -145,6 +145,15 @@ func checkNotNegative(in *input) error {
 
 func (c *mergedCount) update(g *pass.Groups, _ int) error {
 	rows, offset, signs := g.PerRow().Rows, c.offset, int64(0)
+	if c.in.standIn {
+		for _, row := range rows {
+			*pass.At[int64](row, offset)++
+		}
+		for _, i := range c.in.Nulls {
+			*pass.At[int64](rows[i], offset)--
+		}
+		return nil
+	}
 	values := cast.Slice[int64](c.in.Values())[:len(rows)]
 	for i, row := range rows {
 		count := pass.At[int64](row, offset)

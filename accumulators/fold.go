@@ -9,9 +9,10 @@ import (
 type op string
 
 const (
-	opSum op = "sum"
-	opMin op = "min"
-	opMax op = "max"
+	opSum     op = "sum"
+	opWideSum op = "wide_sum"
+	opMin     op = "min"
+	opMax     op = "max"
 )
 
 type foldKey struct {
@@ -37,13 +38,14 @@ type foldLoops struct {
 type fold struct {
 	*slot
 	*foldLoops
+	op    op
 	in    *input
 	count *rowCount // counted on the way, if not nil
 }
 
 func (s *set) newFold(op op, in *input) *fold {
 	loops := folds[foldKey{op, in.Kind}]
-	return &fold{slot: s.newSlot(loops.stateBytes), foldLoops: loops, in: in}
+	return &fold{slot: s.newSlot(loops.stateBytes), foldLoops: loops, op: op, in: in}
 }
 
 func (s *set) foldOf(op op, in *input) *fold {
@@ -51,15 +53,24 @@ func (s *set) foldOf(op op, in *input) *fold {
 }
 
 func (c *fold) update(g *pass.Groups, _ int) error {
-	switch data := c.in.Filled(c.neutral); {
-	case g.Ends != nil:
-		c.reduce(g.Rows, c.offset, data, g.Ends)
-	case c.count != nil:
-		c.scatterCounting(g.Rows, c.offset, data, c.count.offset)
-	default:
-		c.scatter(g.Rows, c.offset, data)
+	loops := c.foldLoops
+	if c.in.standIn {
+		loops = folds[foldKey{c.op, c.in.ValueKind()}]
 	}
+	loops.apply(g, c.offset, c.in, c.count)
 	return nil
+}
+
+// apply folds in's window into the state at offset.
+func (l *foldLoops) apply(g *pass.Groups, offset int, in *input, count *rowCount) {
+	switch data := in.Filled(l.neutral); {
+	case g.Ends != nil:
+		l.reduce(g.Rows, offset, data, g.Ends)
+	case count != nil:
+		l.scatterCounting(g.Rows, offset, data, count.offset)
+	default:
+		l.scatter(g.Rows, offset, data)
+	}
 }
 
 func (c *fold) takeCount(count *rowCount) { c.count, count.fused = count, true }

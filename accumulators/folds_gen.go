@@ -129,46 +129,6 @@ func reduceSumInt32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	}
 }
 
-func scatterSumInt64(rows []pass.Row, offset int, data []byte) {
-	values := cast.Slice[int64](data)[:len(rows)]
-	for i, row := range rows {
-		state := pass.At[int128](row, offset)
-		*state = (*state).add(widenInt64(values[i]))
-	}
-}
-
-func scatterCountingSumInt64(rows []pass.Row, offset int, data []byte, countOffset int) {
-	values := cast.Slice[int64](data)[:len(rows)]
-	for i, row := range rows {
-		state := pass.At[int128](row, offset)
-		*state = (*state).add(widenInt64(values[i]))
-		*pass.At[int64](row, countOffset)++
-	}
-}
-
-func reduceSumInt64(rows []pass.Row, offset int, data []byte, ends []uint32) {
-	values, start := cast.Slice[int64](data), uint32(0)
-	for i, row := range rows {
-		run := values[start:ends[i]]
-		start = ends[i]
-		var a, b, c, d int128
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).add(widenInt64(run[0]))
-			b = (b).add(widenInt64(run[1]))
-			c = (c).add(widenInt64(run[2]))
-			d = (d).add(widenInt64(run[3]))
-		}
-		for _, v := range run {
-			a = (a).add(widenInt64(v))
-		}
-		a = (a).add(b)
-		c = (c).add(d)
-		a = (a).add(c)
-		state := pass.At[int128](row, offset)
-		*state = (*state).add(a)
-	}
-}
-
 func scatterSumUint8(rows []pass.Row, offset int, data []byte) {
 	values := cast.Slice[uint8](data)[:len(rows)]
 	for i, row := range rows {
@@ -289,46 +249,6 @@ func reduceSumUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	}
 }
 
-func scatterSumUint64(rows []pass.Row, offset int, data []byte) {
-	values := cast.Slice[uint64](data)[:len(rows)]
-	for i, row := range rows {
-		state := pass.At[int128](row, offset)
-		*state = (*state).add(widenUint64(values[i]))
-	}
-}
-
-func scatterCountingSumUint64(rows []pass.Row, offset int, data []byte, countOffset int) {
-	values := cast.Slice[uint64](data)[:len(rows)]
-	for i, row := range rows {
-		state := pass.At[int128](row, offset)
-		*state = (*state).add(widenUint64(values[i]))
-		*pass.At[int64](row, countOffset)++
-	}
-}
-
-func reduceSumUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
-	values, start := cast.Slice[uint64](data), uint32(0)
-	for i, row := range rows {
-		run := values[start:ends[i]]
-		start = ends[i]
-		var a, b, c, d int128
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).add(widenUint64(run[0]))
-			b = (b).add(widenUint64(run[1]))
-			c = (c).add(widenUint64(run[2]))
-			d = (d).add(widenUint64(run[3]))
-		}
-		for _, v := range run {
-			a = (a).add(widenUint64(v))
-		}
-		a = (a).add(b)
-		c = (c).add(d)
-		a = (a).add(c)
-		state := pass.At[int128](row, offset)
-		*state = (*state).add(a)
-	}
-}
-
 func scatterSumFloat32(rows []pass.Row, offset int, data []byte) {
 	values := cast.Slice[float32](data)[:len(rows)]
 	for i, row := range rows {
@@ -406,6 +326,326 @@ func reduceSumFloat64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 		a = a + c
 		state := pass.At[float64](row, offset)
 		*state = *state + a
+	}
+}
+
+func scatterWideSumInt8(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenInt64(int64(values[i])))
+	}
+}
+
+func scatterCountingWideSumInt8(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[int8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenInt64(int64(values[i])))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceWideSumInt8(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[int8](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d int128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(widenInt64(int64(run[0])))
+			b = (b).add(widenInt64(int64(run[1])))
+			c = (c).add(widenInt64(int64(run[2])))
+			d = (d).add(widenInt64(int64(run[3])))
+		}
+		for _, v := range run {
+			a = (a).add(widenInt64(int64(v)))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(a)
+	}
+}
+
+func scatterWideSumInt16(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int16](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenInt64(int64(values[i])))
+	}
+}
+
+func scatterCountingWideSumInt16(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[int16](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenInt64(int64(values[i])))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceWideSumInt16(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[int16](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d int128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(widenInt64(int64(run[0])))
+			b = (b).add(widenInt64(int64(run[1])))
+			c = (c).add(widenInt64(int64(run[2])))
+			d = (d).add(widenInt64(int64(run[3])))
+		}
+		for _, v := range run {
+			a = (a).add(widenInt64(int64(v)))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(a)
+	}
+}
+
+func scatterWideSumInt32(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int32](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenInt64(int64(values[i])))
+	}
+}
+
+func scatterCountingWideSumInt32(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[int32](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenInt64(int64(values[i])))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceWideSumInt32(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[int32](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d int128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(widenInt64(int64(run[0])))
+			b = (b).add(widenInt64(int64(run[1])))
+			c = (c).add(widenInt64(int64(run[2])))
+			d = (d).add(widenInt64(int64(run[3])))
+		}
+		for _, v := range run {
+			a = (a).add(widenInt64(int64(v)))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(a)
+	}
+}
+
+func scatterWideSumInt64(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenInt64(int64(values[i])))
+	}
+}
+
+func scatterCountingWideSumInt64(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[int64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenInt64(int64(values[i])))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceWideSumInt64(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[int64](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d int128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(widenInt64(int64(run[0])))
+			b = (b).add(widenInt64(int64(run[1])))
+			c = (c).add(widenInt64(int64(run[2])))
+			d = (d).add(widenInt64(int64(run[3])))
+		}
+		for _, v := range run {
+			a = (a).add(widenInt64(int64(v)))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(a)
+	}
+}
+
+func scatterWideSumUint8(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenUint64(uint64(values[i])))
+	}
+}
+
+func scatterCountingWideSumUint8(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenUint64(uint64(values[i])))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceWideSumUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint8](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d int128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(widenUint64(uint64(run[0])))
+			b = (b).add(widenUint64(uint64(run[1])))
+			c = (c).add(widenUint64(uint64(run[2])))
+			d = (d).add(widenUint64(uint64(run[3])))
+		}
+		for _, v := range run {
+			a = (a).add(widenUint64(uint64(v)))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(a)
+	}
+}
+
+func scatterWideSumUint16(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenUint64(uint64(values[i])))
+	}
+}
+
+func scatterCountingWideSumUint16(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenUint64(uint64(values[i])))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceWideSumUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint16](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d int128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(widenUint64(uint64(run[0])))
+			b = (b).add(widenUint64(uint64(run[1])))
+			c = (c).add(widenUint64(uint64(run[2])))
+			d = (d).add(widenUint64(uint64(run[3])))
+		}
+		for _, v := range run {
+			a = (a).add(widenUint64(uint64(v)))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(a)
+	}
+}
+
+func scatterWideSumUint32(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenUint64(uint64(values[i])))
+	}
+}
+
+func scatterCountingWideSumUint32(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenUint64(uint64(values[i])))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceWideSumUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint32](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d int128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(widenUint64(uint64(run[0])))
+			b = (b).add(widenUint64(uint64(run[1])))
+			c = (c).add(widenUint64(uint64(run[2])))
+			d = (d).add(widenUint64(uint64(run[3])))
+		}
+		for _, v := range run {
+			a = (a).add(widenUint64(uint64(v)))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(a)
+	}
+}
+
+func scatterWideSumUint64(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenUint64(uint64(values[i])))
+	}
+}
+
+func scatterCountingWideSumUint64(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(widenUint64(uint64(values[i])))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceWideSumUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint64](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d int128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(widenUint64(uint64(run[0])))
+			b = (b).add(widenUint64(uint64(run[1])))
+			c = (c).add(widenUint64(uint64(run[2])))
+			d = (d).add(widenUint64(uint64(run[3])))
+		}
+		for _, v := range run {
+			a = (a).add(widenUint64(uint64(v)))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[int128](row, offset)
+		*state = (*state).add(a)
 	}
 }
 
@@ -1538,13 +1778,6 @@ var folds = map[foldKey]*foldLoops{
 		scatterCounting: scatterCountingSumInt32,
 		stateBytes:      cast.SizeOf[int64](),
 	},
-	{opSum, column.Int64}: {
-		neutral:         cast.Bytes([]int64{int64(0)}),
-		reduce:          reduceSumInt64,
-		scatter:         scatterSumInt64,
-		scatterCounting: scatterCountingSumInt64,
-		stateBytes:      cast.SizeOf[int128](),
-	},
 	{opSum, column.Int8}: {
 		neutral:         cast.Bytes([]int8{int8(0)}),
 		reduce:          reduceSumInt8,
@@ -1566,18 +1799,67 @@ var folds = map[foldKey]*foldLoops{
 		scatterCounting: scatterCountingSumUint32,
 		stateBytes:      cast.SizeOf[int64](),
 	},
-	{opSum, column.Uint64}: {
-		neutral:         cast.Bytes([]uint64{uint64(0)}),
-		reduce:          reduceSumUint64,
-		scatter:         scatterSumUint64,
-		scatterCounting: scatterCountingSumUint64,
-		stateBytes:      cast.SizeOf[int128](),
-	},
 	{opSum, column.Uint8}: {
 		neutral:         cast.Bytes([]uint8{uint8(0)}),
 		reduce:          reduceSumUint8,
 		scatter:         scatterSumUint8,
 		scatterCounting: scatterCountingSumUint8,
 		stateBytes:      cast.SizeOf[int64](),
+	},
+	{opWideSum, column.Int16}: {
+		neutral:         cast.Bytes([]int16{int16(0)}),
+		reduce:          reduceWideSumInt16,
+		scatter:         scatterWideSumInt16,
+		scatterCounting: scatterCountingWideSumInt16,
+		stateBytes:      cast.SizeOf[int128](),
+	},
+	{opWideSum, column.Int32}: {
+		neutral:         cast.Bytes([]int32{int32(0)}),
+		reduce:          reduceWideSumInt32,
+		scatter:         scatterWideSumInt32,
+		scatterCounting: scatterCountingWideSumInt32,
+		stateBytes:      cast.SizeOf[int128](),
+	},
+	{opWideSum, column.Int64}: {
+		neutral:         cast.Bytes([]int64{int64(0)}),
+		reduce:          reduceWideSumInt64,
+		scatter:         scatterWideSumInt64,
+		scatterCounting: scatterCountingWideSumInt64,
+		stateBytes:      cast.SizeOf[int128](),
+	},
+	{opWideSum, column.Int8}: {
+		neutral:         cast.Bytes([]int8{int8(0)}),
+		reduce:          reduceWideSumInt8,
+		scatter:         scatterWideSumInt8,
+		scatterCounting: scatterCountingWideSumInt8,
+		stateBytes:      cast.SizeOf[int128](),
+	},
+	{opWideSum, column.Uint16}: {
+		neutral:         cast.Bytes([]uint16{uint16(0)}),
+		reduce:          reduceWideSumUint16,
+		scatter:         scatterWideSumUint16,
+		scatterCounting: scatterCountingWideSumUint16,
+		stateBytes:      cast.SizeOf[int128](),
+	},
+	{opWideSum, column.Uint32}: {
+		neutral:         cast.Bytes([]uint32{uint32(0)}),
+		reduce:          reduceWideSumUint32,
+		scatter:         scatterWideSumUint32,
+		scatterCounting: scatterCountingWideSumUint32,
+		stateBytes:      cast.SizeOf[int128](),
+	},
+	{opWideSum, column.Uint64}: {
+		neutral:         cast.Bytes([]uint64{uint64(0)}),
+		reduce:          reduceWideSumUint64,
+		scatter:         scatterWideSumUint64,
+		scatterCounting: scatterCountingWideSumUint64,
+		stateBytes:      cast.SizeOf[int128](),
+	},
+	{opWideSum, column.Uint8}: {
+		neutral:         cast.Bytes([]uint8{uint8(0)}),
+		reduce:          reduceWideSumUint8,
+		scatter:         scatterWideSumUint8,
+		scatterCounting: scatterCountingWideSumUint8,
+		stateBytes:      cast.SizeOf[int128](),
 	},
 }

@@ -15,7 +15,7 @@ type exactSum interface {
 
 func (s *set) exactSumOf(in *input) exactSum {
 	if in.Width == 8 {
-		return share(s, "sum", in, func() wideSum { return wideSum{s.newFold(opSum, in)} })
+		return share(s, "sum", in, func() wideSum { return wideSum{s.newFold(opWideSum, in)} })
 	}
 	return share(s, "sum", in, func() *narrowSum {
 		return &narrowSum{fold: s.newFold(opSum, in), wraps: newSide[int64](s), safeRows: narrowRows}
@@ -106,6 +106,10 @@ func checkSumNotNegative(in *input) error {
 }
 
 func (c *mergedSum) update(g *pass.Groups, _ int) (err error) {
+	if c.in.standIn {
+		folds[foldKey{opWideSum, c.in.ValueKind()}].apply(g, c.offset, c.in, nil)
+		return nil
+	}
 	each, offset := g.PerRow(), c.offset
 	values := cast.Slice[int128](c.in.Filled(zeroSum[:]))[:len(each.Rows)]
 	for i, row := range each.Rows {

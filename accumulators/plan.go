@@ -100,12 +100,17 @@ func (p *planner) wantType(in *input, want arrow.DataType) error {
 }
 
 func (p *planner) result(typ arrow.DataType, nullable bool, emit emitter) {
-	p.results = append(p.results, output{arrow.Field{Name: p.agg.Name, Type: typ, Nullable: nullable}, emit})
+	p.results = append(p.results, output{field: arrow.Field{Name: p.agg.Name, Type: typ, Nullable: nullable}, emit: emit})
 }
 
-func (p *planner) part(part string, typ arrow.DataType, nullable bool, emit emitter) {
-	p.parts = append(p.parts, output{arrow.Field{Name: p.partName(part), Type: typ, Nullable: nullable}, emit})
+// part adds a state column. What it returns is valid until the next is added.
+func (p *planner) part(part string, typ arrow.DataType, nullable bool, emit emitter) *output {
+	p.parts = append(p.parts, output{field: arrow.Field{Name: p.partName(part), Type: typ, Nullable: nullable}, emit: emit})
+	return &p.parts[len(p.parts)-1]
 }
+
+// from says that the cell that merges this part can read the rows of in instead.
+func (o *output) from(in *input) { o.hasStandIn, o.standIn = true, in }
 
 func checkNoNulls(in *input) error {
 	if len(in.Nulls) > 0 {

@@ -38,6 +38,8 @@ type input struct {
 	position int
 	// checks find values that cannot be state.
 	checks []func(*input) error
+	// standIn means that the window is of rows, each of which counts as the state of one.
+	standIn bool
 }
 
 // cell is one piece of state.
@@ -59,6 +61,9 @@ type slot struct{ offset, size int }
 type output struct {
 	field arrow.Field
 	emit  emitter
+	// hasStandIn means that a part of one row can be told from the column standIn, or from nothing if that is nil.
+	hasStandIn bool
+	standIn    *input
 }
 
 // emitter copies one column of the given groups into an array of type typ.
@@ -160,7 +165,7 @@ func (s *set) Check(inputs []*column.Column, n int) error {
 }
 
 func (s *set) Need(inputs []*column.Column, w column.Window, groups int) (bytes int64) {
-	if slices.ContainsFunc(inputs, (*column.Column).MayHaveNulls) {
+	if slices.ContainsFunc(inputs, func(c *column.Column) bool { return c != nil && c.MayHaveNulls() }) {
 		for _, side := range s.sides {
 			bytes += side.need(w.N, groups)
 		}
@@ -168,9 +173,30 @@ func (s *set) Need(inputs []*column.Column, w column.Window, groups int) (bytes 
 	return bytes
 }
 
+func (s *set) StandIns() ([]int, bool) {
+	var places []int
+	for _, part := range s.parts {
+		if !part.hasStandIn {
+			return nil, false
+		}
+		places = append(places, slices.Index(s.inputs, part.standIn))
+	}
+	return places, true
+}
+
 func (s *set) Update(inputs []*column.Column, w column.Window, g *pass.Groups) error {
+	return s.update(inputs, w, g, false)
+}
+
+func (s *set) UpdateFromRows(standIns []*column.Column, w column.Window, g *pass.Groups) error {
+	return s.update(standIns, w, g, true)
+}
+
+func (s *set) update(inputs []*column.Column, w column.Window, g *pass.Groups, standIns bool) error {
 	for i, in := range s.inputs {
-		in.Seek(inputs[i], w)
+		if in.standIn, in.Nulls = standIns, nil; inputs[i] != nil {
+			in.Seek(inputs[i], w)
+		}
 	}
 	for _, c := range s.cells {
 		if err := c.update(g, w.N); err != nil {

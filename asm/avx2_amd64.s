@@ -283,29 +283,69 @@ done:
 // func resolveAVX2(rows []uintptr, ids []uint32, blocks [][]byte, shift int, width int)
 // Requires: BMI2, MMX+
 TEXT ·resolveAVX2(SB), NOSPLIT, $0-88
-	MOVQ rows_base+0(FP), AX
-	MOVQ ids_base+24(FP), CX
-	MOVQ blocks_base+48(FP), DX
-	MOVQ shift+72(FP), BX
-	MOVQ width+80(FP), SI
+	MOVQ width+80(FP), AX
+	MOVQ rows_base+0(FP), CX
+	MOVQ ids_base+24(FP), DX
+	MOVQ blocks_base+48(FP), BX
+	MOVQ shift+72(FP), SI
 	MOVQ ids_len+32(FP), DI
 	XORL R8, R8
 	CMPQ R8, DI
 	JGE  row_end
 
 row:
-	MOVL       (CX)(R8*4), R9
-	SHRXQ      BX, R9, R10
-	BZHIQ      BX, R9, R9
+	MOVL       (DX)(R8*4), R9
+	SHRXQ      SI, R9, R10
+	BZHIQ      SI, R9, R9
 	LEAQ       (R10)(R10*2), R10
-	IMULQ      SI, R9
-	ADDQ       (DX)(R10*8), R9
-	MOVQ       R9, (AX)(R8*8)
+	IMULQ      AX, R9
+	ADDQ       (BX)(R10*8), R9
+	MOVQ       R9, (CX)(R8*8)
 	PREFETCHT0 (R9)
-	PREFETCHT0 -1(R9)(SI*1)
+	PREFETCHT0 -1(R9)(AX*1)
 	ADDQ       $0x01, R8
 	CMPQ       R8, DI
 	JL         row
+
+row_end:
+	RET
+
+// func resolveFarAVX2(rows []uintptr, ids []uint32, blocks [][]byte, shift int, width int)
+// Requires: BMI2, MMX+
+TEXT ·resolveFarAVX2(SB), NOSPLIT, $0-88
+	MOVQ rows_base+0(FP), AX
+	MOVQ width+80(FP), CX
+	MOVQ width+80(FP), DX
+	SHRQ $0x01, DX
+	MOVQ ids_base+24(FP), BX
+	MOVQ blocks_base+48(FP), SI
+	MOVQ shift+72(FP), DI
+	MOVQ ids_len+32(FP), R8
+	XORL R9, R9
+	CMPQ R9, R8
+	JGE  row_end
+
+row:
+	MOVL       (BX)(R9*4), R10
+	SHRXQ      DI, R10, R11
+	BZHIQ      DI, R10, R10
+	LEAQ       (R11)(R11*2), R11
+	IMULQ      CX, R10
+	ADDQ       (SI)(R11*8), R10
+	MOVQ       R10, (AX)(R9*8)
+	PREFETCHT1 (R10)
+	PREFETCHT1 (R10)(DX*1)
+	PREFETCHT1 -1(R10)(CX*1)
+	CMPQ       R9, $0x20
+	JL         next
+	MOVQ       -256(AX)(R9*8), R10
+	MOVBLZX    (R10), R11
+	MOVBLZX    -1(R10)(CX*1), R10
+
+next:
+	ADDQ $0x01, R9
+	CMPQ R9, R8
+	JL   row
 
 row_end:
 	RET
@@ -436,6 +476,242 @@ leave:
 	MOVL R12, (R8)(R10*4)
 	INCQ R10
 	JMP  next
+
+// func hashStringsAVX2(dst []uint64, texts [][]byte, secret []uint64)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·hashStringsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         texts_base+24(FP), CX
+	MOVQ         secret_base+48(FP), DX
+	MOVL         $0x9e3779b1, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), BX
+	MOVL         $0x00000010, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	LEAQ         (SI)(SI*2), SI
+	XORL         DI, DI
+	CMPQ         DI, SI
+	JGE          warm_end
+
+warm:
+	MOVQ       (CX)(DI*8), R8
+	MOVQ       8(CX)(DI*8), R9
+	PREFETCHT1 (R8)
+	PREFETCHT1 -1(R8)(R9*1)
+	SHRQ       $0x01, R9
+	PREFETCHT1 (R8)(R9*1)
+	ADDQ       $0x03, DI
+	CMPQ       DI, SI
+	JL         warm
+
+warm_end:
+	LEAQ -16(BX), SI
+	XORL DI, DI
+	CMPQ DI, BX
+	JGE  string_end
+
+string:
+	CMPQ       DI, SI
+	JGE        read
+	MOVQ       384(CX), R8
+	MOVQ       392(CX), R9
+	PREFETCHT1 (R8)
+	PREFETCHT1 -1(R8)(R9*1)
+	SHRQ       $0x01, R9
+	PREFETCHT1 (R8)(R9*1)
+
+read:
+	VPXOR          Y1, Y1, Y1
+	MOVQ           (CX), R8
+	XORL           R11, R11
+	MOVQ           8(CX), R9
+	SUBQ           $0x20, R9
+	JGE            step
+	VBROADCASTI128 (R8), Y2
+	VINSERTI128    $0x01, 16(R8)(R9*1), Y2, Y2
+	VPADDQ         Y2, Y1, Y1
+	VPADDD         (DX), Y2, Y2
+	VPSRLQ         $0x20, Y2, Y3
+	VPMULUDQ       Y3, Y2, Y2
+	VPADDQ         Y2, Y1, Y1
+	JMP            covered
+
+again:
+	VPSRLQ   $0x20, Y1, Y2
+	VPXOR    Y2, Y1, Y1
+	VPMULUDQ Y0, Y1, Y1
+	VPMULUDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+
+step:
+	MOVQ     R11, R10
+	CMPQ     R9, R10
+	CMOVQLT  R9, R10
+	VMOVDQU  (R8)(R10*1), Y2
+	VPADDQ   Y2, Y1, Y1
+	VPADDD   (DX), Y2, Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	ADDQ     $0x20, R11
+	MOVQ     R11, R10
+	CMPQ     R9, R10
+	CMOVQLT  R9, R10
+	VMOVDQU  (R8)(R10*1), Y2
+	VPADDQ   Y2, Y1, Y1
+	VPADDD   32(DX), Y2, Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	ADDQ     $0x20, R11
+	MOVQ     R11, R10
+	CMPQ     R9, R10
+	CMOVQLT  R9, R10
+	VMOVDQU  (R8)(R10*1), Y2
+	VPADDQ   Y2, Y1, Y1
+	VPADDD   64(DX), Y2, Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	ADDQ     $0x20, R11
+	MOVQ     R11, R10
+	CMPQ     R9, R10
+	CMOVQLT  R9, R10
+	VMOVDQU  (R8)(R10*1), Y2
+	VPADDQ   Y2, Y1, Y1
+	VPADDD   96(DX), Y2, Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	ADDQ     $0x20, R11
+	CMPQ     R10, R9
+	JL       again
+
+covered:
+	VEXTRACTI128 $0x01, Y1, X2
+	VPADDQ       X2, X1, X1
+	VPUNPCKHQDQ  X1, X1, X2
+	VPADDQ       X2, X1, X1
+	VMOVQ        X1, (AX)(DI*8)
+	ADDQ         $0x18, CX
+	ADDQ         $0x01, DI
+	CMPQ         DI, BX
+	JL           string
+
+string_end:
+	VZEROUPPER
+	RET
+
+// func equalStringsAVX2(same []byte, stored [][]byte, texts [][]byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·equalStringsAVX2(SB), NOSPLIT, $0-72
+	MOVQ    same_base+0(FP), AX
+	MOVQ    stored_base+24(FP), CX
+	MOVQ    texts_base+48(FP), DX
+	MOVQ    same_len+8(FP), BX
+	MOVL    $0x00000010, SI
+	CMPQ    BX, SI
+	CMOVQLT BX, SI
+	LEAQ    (SI)(SI*2), SI
+	XORL    DI, DI
+	CMPQ    DI, SI
+	JGE     warm_end
+
+warm:
+	MOVQ       (CX)(DI*8), R8
+	MOVQ       8(CX)(DI*8), R9
+	PREFETCHT1 (R8)
+	PREFETCHT1 -1(R8)(R9*1)
+	SHRQ       $0x01, R9
+	PREFETCHT1 (R8)(R9*1)
+	ADDQ       $0x03, DI
+	CMPQ       DI, SI
+	JL         warm
+
+warm_end:
+	LEAQ -16(BX), SI
+	XORL DI, DI
+	CMPQ DI, BX
+	JGE  string_end
+
+string:
+	CMPQ       DI, SI
+	JGE        read
+	MOVQ       384(CX), R8
+	MOVQ       392(CX), R9
+	PREFETCHT1 (R8)
+	PREFETCHT1 -1(R8)(R9*1)
+	SHRQ       $0x01, R9
+	PREFETCHT1 (R8)(R9*1)
+
+read:
+	VPXOR          Y0, Y0, Y0
+	MOVQ           (CX), R8
+	MOVQ           (DX), R9
+	XORL           R12, R12
+	MOVQ           8(DX), R10
+	SUBQ           $0x20, R10
+	JGE            step
+	VBROADCASTI128 (R8), Y1
+	VINSERTI128    $0x01, 16(R8)(R10*1), Y1, Y1
+	VBROADCASTI128 (R9), Y2
+	VINSERTI128    $0x01, 16(R9)(R10*1), Y2, Y2
+	VPXOR          Y2, Y1, Y1
+	VPOR           Y1, Y0, Y0
+	JMP            covered
+
+again:
+step:
+	MOVQ    R12, R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	VMOVDQU (R8)(R11*1), Y1
+	VMOVDQU (R9)(R11*1), Y2
+	VPXOR   Y2, Y1, Y1
+	VPOR    Y1, Y0, Y0
+	ADDQ    $0x20, R12
+	MOVQ    R12, R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	VMOVDQU (R8)(R11*1), Y1
+	VMOVDQU (R9)(R11*1), Y2
+	VPXOR   Y2, Y1, Y1
+	VPOR    Y1, Y0, Y0
+	ADDQ    $0x20, R12
+	MOVQ    R12, R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	VMOVDQU (R8)(R11*1), Y1
+	VMOVDQU (R9)(R11*1), Y2
+	VPXOR   Y2, Y1, Y1
+	VPOR    Y1, Y0, Y0
+	ADDQ    $0x20, R12
+	MOVQ    R12, R11
+	CMPQ    R10, R11
+	CMOVQLT R10, R11
+	VMOVDQU (R8)(R11*1), Y1
+	VMOVDQU (R9)(R11*1), Y2
+	VPXOR   Y2, Y1, Y1
+	VPOR    Y1, Y0, Y0
+	ADDQ    $0x20, R12
+	CMPQ    R11, R10
+	JL      again
+
+covered:
+	VPTEST Y0, Y0
+	SETEQ  (AX)(DI*1)
+	ADDQ   $0x18, CX
+	ADDQ   $0x18, DX
+	ADDQ   $0x01, DI
+	CMPQ   DI, BX
+	JL     string
+
+string_end:
+	VZEROUPPER
+	RET
 
 // func widen8AVX2(dst []uint64, src []uint8, shift int)
 // Requires: AVX, AVX2

@@ -29,6 +29,12 @@ func findAVX2(ids []uint32, hashes []uint32, segments []*byte, shift int, mask i
 //go:noescape
 func resolveAVX2(rows []uintptr, ids []uint32, blocks [][]byte, shift int, width int)
 
+// resolveFarAVX2 does what resolveFarGo does, given that
+// rows is as long as ids, and every id lies in a block.
+//
+//go:noescape
+func resolveFarAVX2(rows []uintptr, ids []uint32, blocks [][]byte, shift int, width int)
+
 // resolveFlatAVX2 does what resolveFlatGo does, given that
 // len(ids) is a multiple of 8, and rows is as long.
 //
@@ -46,6 +52,18 @@ func packStrings32AVX2(lo []uint64, hi []uint64, data []byte, starts []int32, en
 //
 //go:noescape
 func packStrings64AVX2(lo []uint64, hi []uint64, data []byte, starts []int64, ends []int64, masks []uint64, rest []uint32) (left int)
+
+// hashStringsAVX2 does what hashStringsGo does, given that
+// texts is as long as dst, each has at least 16 bytes, and secret has 16 words.
+//
+//go:noescape
+func hashStringsAVX2(dst []uint64, texts [][]byte, secret []uint64)
+
+// equalStringsAVX2 does what equalStringsGo does, given that
+// stored and texts are as long as same, and the strings of a pair have one length of at least 16.
+//
+//go:noescape
+func equalStringsAVX2(same []byte, stored [][]byte, texts [][]byte)
 
 // widen8AVX2 does what widenGo does, given that
 // len(dst) is a multiple of 8, and src is as long.
@@ -131,9 +149,12 @@ func init() {
 	l.insert = insertAVX2
 	l.find = findAVX2
 	l.resolve = resolveAVX2
+	l.resolveFar = resolveFarAVX2
 	l.resolveFlat = resolveFlatAVX2
 	l.packStrings32 = packStrings32AVX2
 	l.packStrings64 = packStrings64AVX2
+	l.hashStrings = hashStringsAVX2
+	l.equalStrings = equalStringsAVX2
 	l.widen8 = widen8AVX2
 	l.widen16 = widen16AVX2
 	l.widen32 = widen32AVX2

@@ -41,13 +41,15 @@ func (f *front) Find(ids, hashes []uint32, x *simd.Index) {
 
 func (f *front) Resolve(rows []uintptr, ids []uint32, blocks [][]byte, shift, width int) {
 	rows = rows[:len(ids)]
-	if len(blocks) != 1 {
+	switch n := whole(len(ids)); {
+	case len(blocks) == 1:
+		f.resolveFlat(rows[:n], ids[:n], blocks[0], width)
+		resolveFlatGo(rows[n:], ids[n:], blocks[0], width)
+	case int64(len(blocks))*int64(width)<<shift < simd.FarBytes:
 		f.resolve(rows, ids, blocks, shift, width)
-		return
+	default:
+		f.resolveFar(rows, ids, blocks, shift, width)
 	}
-	n := whole(len(ids))
-	f.resolveFlat(rows[:n], ids[:n], blocks[0], width)
-	resolveFlatGo(rows[n:], ids[n:], blocks[0], width)
 }
 
 func (f *front) PackStrings32(lo, hi []uint64, data []byte, starts, ends []int32, rest []uint32) int {
@@ -58,6 +60,36 @@ func (f *front) PackStrings32(lo, hi []uint64, data []byte, starts, ends []int32
 func (f *front) PackStrings64(lo, hi []uint64, data []byte, starts, ends []int64, rest []uint32) int {
 	n := len(lo)
 	return f.packStrings64(lo, hi[:n], data, starts[:n], ends[:n], stringMasks, rest[:n])
+}
+
+// leafFor returns how many of texts one call may take, and the routine for them: leaf, or for one huge string its reference.
+func leafFor[F any](texts [][]byte, leaf, reference F) (int, F) {
+	size := 0
+	for n, text := range texts {
+		if size += len(text); size > 64*chunk {
+			if n == 0 {
+				return 1, reference
+			}
+			return n, leaf
+		}
+	}
+	return len(texts), leaf
+}
+
+func (f *front) HashStrings(dst []uint64, texts [][]byte, secret []uint64) {
+	for len(dst) > 0 {
+		n, hash := leafFor(texts[:len(dst)], f.hashStrings, hashStringsGo)
+		hash(dst[:n], texts[:n], secret[:simd.SecretWords])
+		dst, texts = dst[n:], texts[n:]
+	}
+}
+
+func (f *front) EqualStrings(same []byte, stored, texts [][]byte) {
+	for len(same) > 0 {
+		n, compare := leafFor(texts[:len(same)], f.equalStrings, equalStringsGo)
+		compare(same[:n], stored[:n], texts[:n])
+		same, stored, texts = same[n:], stored[n:], texts[n:]
+	}
 }
 
 func (f *front) Widen(dst []uint64, values []byte, width, shift int) {

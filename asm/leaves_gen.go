@@ -8,9 +8,12 @@ type leaves struct {
 	insert        func(ids []uint32, hashes []uint32, segments []*byte, shift int, mask int, prefetch int, fresh []uint32, next int) (done int, end int)
 	find          func(ids []uint32, hashes []uint32, segments []*byte, shift int, mask int, prefetch int)
 	resolve       func(rows []uintptr, ids []uint32, blocks [][]byte, shift int, width int)
+	resolveFar    func(rows []uintptr, ids []uint32, blocks [][]byte, shift int, width int)
 	resolveFlat   func(rows []uintptr, ids []uint32, block []byte, width int)
 	packStrings32 func(lo []uint64, hi []uint64, data []byte, starts []int32, ends []int32, masks []uint64, rest []uint32) (left int)
 	packStrings64 func(lo []uint64, hi []uint64, data []byte, starts []int64, ends []int64, masks []uint64, rest []uint32) (left int)
+	hashStrings   func(dst []uint64, texts [][]byte, secret []uint64)
+	equalStrings  func(same []byte, stored [][]byte, texts [][]byte)
 	widen8        func(dst []uint64, src []uint8, shift int)
 	widen16       func(dst []uint64, src []uint16, shift int)
 	widen32       func(dst []uint64, src []uint32, shift int)
@@ -31,10 +34,12 @@ var portable = leaves{
 	ascending64:   ascendingGo[int64],
 	changes32:     changesGo[uint32],
 	changes64:     changesGo[uint64],
+	equalStrings:  equalStringsGo,
 	find:          findGo,
 	gather32:      gatherGo[uint32],
 	gather64:      gatherGo[uint64],
 	hash:          hashGo,
+	hashStrings:   hashStringsGo,
 	insert:        insertGo,
 	packStrings32: packStringsGo[int32],
 	packStrings64: packStringsGo[int64],
@@ -43,6 +48,7 @@ var portable = leaves{
 	rangeCodes64:  rangeCodesGo[uint64],
 	rangeCodes8:   rangeCodesGo[uint8],
 	resolve:       resolveGo,
+	resolveFar:    resolveFarGo,
 	resolveFlat:   resolveFlatGo,
 	widen16:       widenGo[uint16],
 	widen32:       widenGo[uint32],

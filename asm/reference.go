@@ -67,6 +67,51 @@ func packStringsGo[T signed](lo, hi []uint64, data []byte, starts, ends []T, mas
 	return left
 }
 
+// hashStringsGo is hashGo's sum, in four lanes, over 32-byte windows that cover the string.
+func hashStringsGo(dst []uint64, texts [][]byte, secret []uint64) {
+	le, keys := binary.LittleEndian, (*[simd.SecretWords]uint64)(secret)
+	for i, text := range texts[:len(dst)] {
+		last := len(text) - 32
+		if last < 0 {
+			tail := text[last+16:]
+			dst[i] = hashWord(le.Uint64(text), keys[0]) + hashWord(le.Uint64(text[8:]), keys[1]) +
+				hashWord(le.Uint64(tail), keys[2]) + hashWord(le.Uint64(tail[8:]), keys[3])
+			continue
+		}
+		var a, b, c, d uint64
+		for next := 0; ; {
+			for k := 0; k < len(keys); k, next = k+4, next+32 {
+				window := (*[32]byte)(text[min(next, last):])
+				a += hashWord(le.Uint64(window[:]), keys[k])
+				b += hashWord(le.Uint64(window[8:]), keys[k+1])
+				c += hashWord(le.Uint64(window[16:]), keys[k+2])
+				d += hashWord(le.Uint64(window[24:]), keys[k+3])
+			}
+			if next >= len(text) {
+				break
+			}
+			a, b, c, d = scramble(a), scramble(b), scramble(c), scramble(d)
+		}
+		dst[i] = a + b + c + d
+	}
+}
+
+// scramble makes a sum depend on the order of the steps, which share one secret.
+func scramble(sum uint64) uint64 { return (sum ^ sum>>32) * uint64(simd.HashMix) }
+
+func equalStringsGo(same []byte, stored, texts [][]byte) {
+	// Loading both ends of every string first lets the cache misses overlap.
+	for i, s := range stored[:len(same)] {
+		same[i] = s[0] + s[len(s)-1]
+	}
+	for i := range same {
+		same[i] = 0
+		if string(stored[i]) == string(texts[i]) {
+			same[i] = 1
+		}
+	}
+}
+
 func widenGo[T unsigned](dst []uint64, src []T, shift int) {
 	shift &= 63
 	below := uint64(1)<<shift - 1

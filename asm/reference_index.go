@@ -85,6 +85,21 @@ func resolveGo(rows []uintptr, ids []uint32, blocks [][]byte, shift, width int) 
 	}
 }
 
+func resolveFarGo(rows []uintptr, ids []uint32, blocks [][]byte, shift, width int) {
+	resolveGo(rows, ids, blocks, shift, width)
+	touchRows(unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(unsafe.SliceData(rows))), len(ids)), width)
+}
+
+// touchRows is touchBuckets for rows.
+//
+//go:noinline
+func touchRows(rows []unsafe.Pointer, width int) (sum byte) {
+	for _, row := range rows {
+		sum += *(*byte)(row) + *(*byte)(unsafe.Add(row, width-1))
+	}
+	return sum
+}
+
 func resolveFlatGo(rows []uintptr, ids []uint32, block []byte, width int) {
 	rows, first := rows[:len(ids)], address(block)
 	for i, id := range ids {

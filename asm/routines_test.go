@@ -72,8 +72,11 @@ var trials = map[string]func(c *trial) []any{
 		for _, i := range c.Perm(1 + c.IntN(4)) {
 			blocks = append(blocks, store[i*width<<shift:][:width<<shift])
 		}
-		rows := noise[uintptr](c, c.n)
-		c.Resolve(rows, drawn(c, c.n, func() uint32 { return c.Uint32N(uint32(len(blocks)) << shift) }), blocks, shift, width)
+		rows, ids := noise[uintptr](c, c.n), drawn(c, c.n, func() uint32 { return c.Uint32N(uint32(len(blocks)) << shift) })
+		if c.atStart == (c.n%2 == 0) {
+			blocks = append(blocks, make([][]byte, simd.FarBytes/(width<<shift))...)
+		}
+		c.Resolve(rows, ids, blocks, shift, width)
 		for i := range rows {
 			rows[i] -= uintptr(unsafe.Pointer(&store[0]))
 		}
@@ -81,6 +84,33 @@ var trials = map[string]func(c *trial) []any{
 	},
 	"PackStrings32": func(c *trial) []any { return packStrings(c, c.PackStrings32) },
 	"PackStrings64": func(c *trial) []any { return packStrings(c, c.PackStrings64) },
+	"HashStrings": func(c *trial) []any {
+		dst, texts, data := noise[uint64](c, c.n), make([][]byte, c.n), noise[byte](c, 400)
+		for i := range texts {
+			size := 16 + (3*c.n+i)%385
+			if texts[i] = data[len(data)-size:]; c.atStart {
+				texts[i] = data[:size]
+			}
+		}
+		c.HashStrings(dst, texts, noise[uint64](c, simd.SecretWords))
+		return []any{dst}
+	},
+	"EqualStrings": func(c *trial) []any {
+		same, stored, texts := noise[byte](c, c.n), make([][]byte, c.n), make([][]byte, c.n)
+		// Pairs end, or begin, at the guard page of one of two equal buffers, or of a third that differs.
+		a := noise[byte](c, 300)
+		b, other := guarded(c, a), guarded(c, a)
+		other[c.IntN(len(a))]++
+		for i := range c.n {
+			from, to := len(a)-16-c.IntN(len(a)-15), len(a)
+			if c.atStart {
+				from, to = 0, to-from
+			}
+			stored[i], texts[i] = a[from:to], [][]byte{b, other}[c.IntN(2)][from:to]
+		}
+		c.EqualStrings(same, stored, texts)
+		return []any{same}
+	},
 	"Widen": func(c *trial) (all []any) {
 		for _, width := range []int{1, 2, 4} {
 			dst := noise[uint64](c, c.n)

@@ -53,7 +53,7 @@ func (p *Pool) allocate(size int) ([]byte, error) {
 	from := p.slab
 	if !from.fits(size) {
 		var err error
-		if from, err = newSlab(size, p.bytes); err != nil {
+		if from, err = newSlab(size, p.source.opts.Sparse && p.bytes+int64(size) < hugePage); err != nil {
 			return nil, fmt.Errorf("getting %d bytes from the operating system: %w", size, err)
 		}
 		if size <= largestShared {

@@ -20,8 +20,9 @@ type slab struct {
 
 func roundUp(n, unit int) int { return (n + unit - 1) &^ (unit - 1) }
 
-// newSlab maps a slab for a block of size bytes in a pool that holds poolBytes.
-func newSlab(size int, poolBytes int64) (*slab, error) {
+// newSlab maps a slab for a block of size bytes. A huge page is resident in
+// full once touched, so with smallStart the first pages are ordinary ones.
+func newSlab(size int, smallStart bool) (*slab, error) {
 	usable := slabBytes
 	if size > largestShared {
 		usable = roundUp(size, cacheLine)
@@ -32,9 +33,8 @@ func newSlab(size int, poolBytes int64) (*slab, error) {
 	}
 	misalignment := int(-uintptr(unsafe.Pointer(&mapping[0])) % hugePage)
 	s := &slab{mapping: mapping, unused: mapping[misalignment:][:usable]}
-	// A huge page is resident in full once touched, which a small pool would mostly waste.
 	huge := s.unused
-	if poolBytes+int64(size) < hugePage {
+	if smallStart {
 		huge = huge[min(hugePage, usable):]
 	}
 	adviseHugePages(huge[:len(huge)&^(hugePage-1)])

@@ -35,6 +35,9 @@ type Options struct {
 	Budget *Budget
 	// BlockBytes is the largest size of an ordinary block; 0 means 256 KiB.
 	BlockBytes int
+	// Sparse puts off huge pages until a pool has filled one. Set it for one of
+	// many sources that grow together, which would otherwise each waste most of one.
+	Sparse bool
 }
 
 // Source accounts for one owner's blocks, and frees those that are left on Close.

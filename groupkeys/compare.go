@@ -64,19 +64,18 @@ func (t *table) mismatches() []uint32 {
 // after which comparing words is comparing keys.
 func (t *table) adoptLong(k *keyColumn) {
 	rows, lo, hi, offset := t.groups.Rows, t.packed.word(k.word), t.packed.word(k.word+1), 8*k.word
-	// Loading both ends of every string first lets the cache misses overlap.
-	var touched byte
-	for _, i := range k.long {
-		if stored := pass.At[[2]uint64](rows[i], offset); stored[1] == hi[i] {
-			s := t.longString(stored[0], stored[1])
-			touched += s[0] + s[len(s)/2] + s[len(s)-1]
+	stored, same := column.Scratch(&t.stored, len(k.long)), column.Scratch(&t.same, len(k.long))
+	for n, i := range k.long {
+		if words := pass.At[[2]uint64](rows[i], offset); words[1] == hi[i] {
+			stored[n] = t.longString(words[0], words[1])
+		} else {
+			stored[n] = k.texts[n] // the lengths differ, which comparing words will find
 		}
 	}
-	t.neutral[0] = touched
-	for _, i := range k.long {
-		stored := pass.At[[2]uint64](rows[i], offset)
-		if stored[1] == hi[i] && stored[0] != lo[i] && bytes.Equal(t.longString(stored[0], stored[1]), k.reader.String(int(i))) {
-			lo[i] = stored[0]
+	t.Routines.EqualStrings(same, stored, k.texts)
+	for n, i := range k.long {
+		if same[n] != 0 {
+			lo[i] = *pass.At[uint64](rows[i], offset)
 		}
 	}
 }

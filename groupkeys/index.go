@@ -42,7 +42,7 @@ func (s shape) capacity() int {
 func (s shape) next() shape {
 	switch {
 	case s.buckets < s.maxBuckets:
-		s.buckets = min(max(4*s.buckets, firstBuckets), s.maxBuckets)
+		s.buckets = min(max(2*s.buckets, firstBuckets), s.maxBuckets)
 	case s.split+1 < s.segments:
 		s.split++
 	default:

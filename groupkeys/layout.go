@@ -22,6 +22,7 @@ type keyColumn struct {
 
 	reader column.Reader
 	long   []uint32 // the pass's rows whose string is too long to pack
+	texts  [][]byte // those strings
 	rest   []uint32
 }
 

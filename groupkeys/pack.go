@@ -130,23 +130,32 @@ func (t *table) packStrings(k *keyColumn) {
 	} else {
 		rest = rest[:t.Routines.PackStrings64(lo, hi, text, cast.Slice[int64](starts), cast.Slice[int64](ends), rest)]
 	}
-	k.long = rest[:0]
-	nulls := k.reader.Nulls
-	for _, i := range rest {
-		for len(nulls) > 0 && nulls[0] < i {
-			nulls = nulls[1:]
-		}
-		if len(nulls) > 0 && nulls[0] == i {
-			continue
-		}
-		if s := k.reader.String(int(i)); len(s) <= simd.InlineString {
+	if k.long = rest[:0]; len(rest) == 0 {
+		return
+	}
+	rest = column.Without(rest, k.reader.Nulls)
+	texts := column.Scratch(&k.texts, len(rest))
+	k.reader.Strings(texts, rest)
+	n := 0
+	for at, i := range rest {
+		if s := texts[at]; len(s) <= simd.InlineString {
 			lo[i], hi[i] = simd.PackString(s)
 		} else {
-			lo[i], hi[i] = simd.HashLong(s, &t.secret)|hashMark, longMark|uint64(len(s))
-			k.long = append(k.long, i)
+			if hi[i] = longMark | uint64(len(s)); n != at {
+				rest[n], texts[n] = i, s
+			}
+			n++
 		}
 	}
-	t.packed.hasLong = t.packed.hasLong || len(k.long) > 0
+	if k.long = rest[:n]; n == 0 {
+		return
+	}
+	hashes := column.Scratch(&t.longHashes, n)
+	t.Routines.HashStrings(hashes, texts, t.secret)
+	for at, i := range k.long {
+		lo[i] = hashes[at] | hashMark
+	}
+	t.packed.hasLong = true
 }
 
 // packNulls wipes what lay beneath k's nulls, and marks them.

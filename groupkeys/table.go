@@ -15,7 +15,7 @@ type table struct {
 	layout
 	loops  keyLoops
 	seed   []uint64
-	secret [3]uint64
+	secret []uint64
 
 	rows    *blockstore.Rows
 	arena   *blockstore.Arena
@@ -32,8 +32,10 @@ type table struct {
 	runs    runFinder
 	neutral [8]byte
 
-	wordScratch                                    []uint64
+	wordScratch, longHashes                        []uint64
 	hashes, ids, fresh, unequal, candidates, nulls []uint32
+	stored                                         [][]byte
+	same                                           []byte
 	wholeWindow                                    [1]uint32
 }
 
@@ -45,10 +47,10 @@ func Compose(env pass.Env, keys []arrow.Field, stateBytes int) (pass.Keys, error
 		return nil, err
 	}
 	t := &table{
-		Env: env, layout: l, loops: loopsFor(l.words), seed: simd.ExpandSeed(env.Seed, l.words+3),
+		Env: env, layout: l, loops: loopsFor(l.words), seed: simd.ExpandSeed(env.Seed, l.words+simd.SecretWords),
 		rows: env.Source.NewRows(8*l.words + stateBytes), arena: env.Source.NewArena(), index: newIndex(env), mode: modeNone,
 	}
-	t.seed, t.secret = t.seed[:l.words+1], [3]uint64(t.seed[l.words+1:])
+	t.seed, t.secret = t.seed[:l.words+1], t.seed[l.words+1:]
 	t.direct = newDirect(t)
 	return t, env.Source.Charge(t.scratchBytes())
 }

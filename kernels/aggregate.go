@@ -27,16 +27,9 @@ func Aggregate(ctx context.Context, in array.RecordReader, cfg Config) (*Reader,
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{schema: a.Schema(), in: in, run: &serial{ctx: ctx, in: in, Aggregator: a}}
-	if threads := threadsFor(a.reducer.plan); threads > 1 {
-		a.release()
-		run, err := newParallel(ctx, a.reducer.plan, in, threads)
-		if err != nil {
-			return nil, err
-		}
-		r.run = run
-		runtime.AddCleanup(r, run.cancel, ErrClosed)
-	}
+	r := &Reader{schema: a.Schema(), in: in, source: &source{in: in}, threads: threadsFor(a.reducer.plan)}
+	r.serial = serial{Aggregator: a, ctx: ctx, source: r.source}
+	r.run = &r.serial
 	in.Retain()
 	r.references.Store(1)
 	return r, nil
@@ -56,6 +49,9 @@ type run interface {
 type Reader struct {
 	schema     *arrow.Schema
 	in         array.RecordReader // nil once the run is over
+	source     *source
+	threads    int // 1 once the run has been chosen
+	serial     serial
 	run        run
 	batch      arrow.RecordBatch
 	err        error
@@ -76,10 +72,35 @@ func (r *Reader) Next() bool {
 		}
 		return false
 	}
-	if r.batch, r.err = r.run.next(); r.err != nil {
+	if r.err = r.chooseRun(); r.err == nil {
+		r.batch, r.err = r.run.next()
+	}
+	if r.err != nil {
 		r.stop()
 	}
 	return r.err == nil
+}
+
+// chooseRun goes parallel, unless the whole input is too short to be worth a goroutine.
+func (r *Reader) chooseRun() error {
+	threads, p := r.threads, r.serial.reducer.plan
+	if r.threads = 1; threads <= 1 {
+		return nil
+	}
+	if err := r.serial.ctx.Err(); err != nil {
+		return err
+	}
+	if !p.knobs.AlwaysParallel && r.source.endsWithin(morselRows) {
+		return nil
+	}
+	r.serial.release()
+	run, err := newParallel(r.serial.ctx, p, r.source, threads)
+	if err != nil {
+		return err
+	}
+	r.run = run
+	runtime.AddCleanup(r, run.cancel, ErrClosed)
+	return nil
 }
 
 // RecordBatch returns the current batch.
@@ -126,49 +147,33 @@ func (r *Reader) dropBatch() {
 func (r *Reader) stop() {
 	if r.in != nil {
 		_ = r.run.Close()
+		r.source.release()
 		r.in.Release()
 		r.in = nil
 	}
 }
 
-// read returns in's next batch, which it borrows, or nil at the end.
-func read(in array.RecordReader) (batch arrow.RecordBatch, err error) {
-	defer func() {
-		if recovered := recover(); recovered != nil {
-			err = fault.FromPanic("reading the input", recovered)
-		}
-	}()
-	if in.Next() {
-		if batch = in.RecordBatch(); batch == nil {
-			return nil, fault.New(ErrInvalidInput, "the input gave a nil batch")
-		}
-		return batch, nil
-	}
-	// Some of arrow-go's readers report their ordinary end this way.
-	if err := in.Err(); err != io.EOF { //nolint:errorlint // Only the bare value means the end.
-		return nil, err
-	}
-	return nil, nil
-}
-
 // serial runs on the goroutine that reads the output.
 type serial struct {
 	*Aggregator
-	ctx context.Context
-	in  array.RecordReader // nil once it has ended
+	ctx    context.Context
+	source *source
 }
 
 func (s *serial) next() (arrow.RecordBatch, error) {
-	for s.in != nil {
+	for !s.ended {
 		if ready, err := s.Poll(s.ctx); ready != nil || err != nil {
 			return ready, err
 		}
-		batch, err := read(s.in)
-		if batch != nil {
-			err = s.Add(s.ctx, batch)
-		} else {
-			s.in = nil
+		batch, err := s.source.next()
+		if err != nil {
+			return nil, err
 		}
+		if batch == nil {
+			break
+		}
+		err = s.Add(s.ctx, batch)
+		batch.Release()
 		if err != nil {
 			return nil, withoutTaken(err)
 		}

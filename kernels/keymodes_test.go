@@ -142,9 +142,32 @@ func TestPatternedKeysHaveOrdinaryProbeLengths(t *testing.T) {
 		first := single(t, shape.distinct(1, rows), configFor(countByKey))
 		inputs["output of an aggregator of "+shape.name] = first.input
 	}
+	inputs["one partition of 8,192"] = onePartition(t, 8192, 1500)
 	for name, in := range inputs {
 		if probes := probesAfter(t, in, untuned); probes < 1 || probes > ordinaryProbes {
 			t.Errorf("%s: %v probes a key", name, probes)
 		}
 	}
+}
+
+// onePartition returns the first rows integers that fall in partition 0.
+func onePartition(t *testing.T, partitions, rows int) input {
+	var keys []int64
+	var homes []uint32
+	for first := int64(0); len(keys) < rows; first += 1 << 16 {
+		batch := batchOf("k", intColumn(1<<16, func(row int) int64 { return first + int64(row) }))
+		p, err := kernels.NewPartitioner(batch.Schema(), []string{"k"})
+		if err == nil {
+			homes, err = p.Partition(homes[:0], batch, partitions)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		for row, home := range homes {
+			if home == 0 {
+				keys = append(keys, first+int64(row))
+			}
+		}
+	}
+	return inputOf(batchOf("k", intColumn(rows, func(row int) int64 { return keys[row] })))
 }

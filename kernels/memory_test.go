@@ -187,7 +187,7 @@ func TestSmallAggregationAllocatesLittle(t *testing.T) {
 	const limit = 128 << 10
 	for _, shape := range keyShapes {
 		in, cfg := shape.distinct(1, 100), configFor(allByKey)
-		cfg.Threads = 1
+		cfg = kernels.WithoutKnobs(cfg)
 		for _, r := range []route{allPlans[0], allPlans[3]} {
 			var before, after runtime.MemStats
 			// Two collections empty any pool that would hide an allocation.

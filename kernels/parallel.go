@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -19,6 +18,8 @@ import (
 
 const (
 	maxThreads = 1024
+	// fewThreads is how many threads' tables can each afford an unfilled huge page.
+	fewThreads = 4
 	// maxPartitions keeps a partition's share of a morsel long enough to be worth a lock.
 	maxPartitions = 256
 	// bytesPerThread is the least of a memory limit that justifies another thread.
@@ -66,8 +67,8 @@ type partition struct {
 	_       [48]byte // a cache line to itself
 }
 
-func newParallel(ctx context.Context, step *plan, in array.RecordReader, threads int) (*parallel, error) {
-	p := &parallel{step: step, threads: threads, budget: blockstore.NewBudget(step.MaxBytes), seed: rand.Uint64(), feed: feed{in: in}}
+func newParallel(ctx context.Context, step *plan, in *source, threads int) (*parallel, error) {
+	p := &parallel{step: step, threads: threads, budget: blockstore.NewBudget(step.MaxBytes), seed: rand.Uint64(), feed: feed{source: in}}
 	local, merge := *step, step.Config
 	local.Step, merge.Step = Partial, Final
 	if step.Step.readsState() {
@@ -78,9 +79,10 @@ func newParallel(ctx context.Context, step *plan, in array.RecordReader, threads
 	}
 	local.MaxGroups, local.BatchRows = pass.MaxGroups, morselRows
 	local.knobs.OutputBytes = min(local.knobs.OutputBytes, transferBytes)
+	local.sparse = local.sparse || threads > fewThreads
 	p.local = &local
 
-	sample, err := newReducer(p.local, nil)
+	sample, err := newReducer(p.local, blockstore.NewBudget(0))
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +90,7 @@ func newParallel(ctx context.Context, step *plan, in array.RecordReader, threads
 	if p.merge, err = newPlan(sample.schema, merge); err != nil {
 		return nil, err
 	}
+	p.merge.sparse = local.sparse
 	// With twice as many partitions as workers, a worker soon finds one that is not locked.
 	count := min(1<<bits.Len(uint(2*threads-1)), maxPartitions)
 	if len(step.Keys) == 0 {
@@ -216,44 +219,4 @@ func (p *parallel) Close() error {
 		}
 	}
 	return nil
-}
-
-// feed shares the input among workers.
-type feed struct {
-	mu    sync.Mutex
-	in    array.RecordReader // nil once it has ended
-	batch arrow.RecordBatch  // retained while some of its rows are left
-	taken int
-}
-
-// take returns some rows of a batch, which the caller must release, or nil at the end.
-func (f *feed) take(ctx context.Context) (batch arrow.RecordBatch, start, n int, err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if err := ctx.Err(); err != nil || f.in == nil {
-		return nil, 0, 0, err
-	}
-	if f.batch == nil {
-		if f.batch, err = read(f.in); f.batch == nil {
-			f.in = nil
-			return nil, 0, 0, err
-		}
-		f.batch.Retain()
-		f.taken = 0
-	}
-	batch, start = f.batch, f.taken
-	n = min(int(batch.NumRows())-start, morselRows)
-	if f.taken += n; f.taken < int(batch.NumRows()) {
-		batch.Retain()
-	} else {
-		f.batch = nil
-	}
-	return batch, start, n, nil
-}
-
-func (f *feed) release() {
-	if f.batch != nil {
-		f.batch.Release()
-		f.batch = nil
-	}
 }

@@ -18,6 +18,8 @@ const (
 	defaultOutputBytes = 16 << 20
 	// defaultSampleRows is enough rows to see repeats among some millions of keys.
 	defaultSampleRows = 1 << 16
+	// tightBytes is a limit beside which a few unfilled huge pages would matter.
+	tightBytes = 128 << 20
 )
 
 // plan is a Config that has been checked and given its defaults.
@@ -28,6 +30,7 @@ type plan struct {
 	keyPositions []int
 	keyFields    []arrow.Field
 	aggs         []pass.Agg
+	sparse       bool // memory is tight, or shared among many tables
 }
 
 func newPlan(in *arrow.Schema, cfg Config) (*plan, error) {
@@ -39,7 +42,7 @@ func newPlan(in *arrow.Schema, cfg Config) (*plan, error) {
 	case cfg.BatchRows < 0 || cfg.MaxBytes < 0 || cfg.MaxGroups < 0 || cfg.Threads < 0:
 		return nil, fault.New(ErrConfig, "BatchRows, MaxBytes, MaxGroups and Threads cannot be negative")
 	}
-	p := &plan{Config: cfg, in: in}
+	p := &plan{Config: cfg, in: in, sparse: cfg.MaxBytes > 0 && cfg.MaxBytes < tightBytes}
 	p.Keys, p.Aggs = slices.Clone(cfg.Keys), slices.Clone(cfg.Aggs)
 	p.BatchRows = cmp.Or(cfg.BatchRows, defaultBatchRows)
 	p.MaxGroups = min(cmp.Or(cfg.MaxGroups, pass.MaxGroups), pass.MaxGroups)
@@ -64,6 +67,8 @@ func newPlan(in *arrow.Schema, cfg Config) (*plan, error) {
 // input is bound columns, as a table takes them.
 type input struct {
 	keys, values []*column.Column
+	// standIns means that values are rows, standing in for the state that the table merges.
+	standIns bool
 }
 
 // binder binds the columns of batches that tables like t read.
@@ -74,7 +79,7 @@ type binder struct {
 
 func newBinder(t *table) binder {
 	b := column.NewBinder(t.in, slices.Concat(t.keyPositions, t.states.Inputs()), t.routines)
-	return binder{b, input{b.Columns[:len(t.keyPositions)], b.Columns[len(t.keyPositions):]}}
+	return binder{b, input{keys: b.Columns[:len(t.keyPositions)], values: b.Columns[len(t.keyPositions):]}}
 }
 
 // bind binds and checks n rows of an accepted batch.

@@ -15,7 +15,6 @@ const backlogRows = 1 << 16
 // reducer is a table that, in a Partial step, can let rows go past it when it does not reduce them.
 type reducer struct {
 	*table
-	budget *blockstore.Budget
 	schema *arrow.Schema
 	out    column.Output
 
@@ -36,7 +35,7 @@ func newReducer(p *plan, budget *blockstore.Budget) (*reducer, error) {
 		t.close()
 		return nil, err
 	}
-	return &reducer{table: t, budget: budget, schema: schema, out: column.Output{Allocator: p.Allocator}}, nil
+	return &reducer{table: t, schema: schema, out: column.Output{Allocator: p.Allocator}}, nil
 }
 
 func (r *reducer) close() {

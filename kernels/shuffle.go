@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -22,16 +21,23 @@ type shuffler struct {
 	out     column.Output
 	memory  recycler
 	columns []*column.Column // of the state schema
-	values  []*column.Column // those that a partition's aggregates read
 
-	homes    []uint8
-	selected []uint32
-	ends     []int
-	waiting  []int
+	positions []int // of the state columns that a partition reads
+	values    []*column.Column
+
+	homes           []uint8 // the top bits of each row's hash
+	selected, upper []uint32
+	shares          []share
+}
+
+// share is the rows that go to one partition.
+type share struct {
+	*partition
+	rows []uint32
 }
 
 func newShuffler(p *parallel) *shuffler {
-	s := &shuffler{parallel: p, ends: make([]int, len(p.partitions))}
+	s := &shuffler{parallel: p}
 	s.out.Allocator = &s.memory
 	for _, field := range p.merge.in.Fields() {
 		s.columns = append(s.columns, column.New(field, p.merge.routines))
@@ -39,8 +45,8 @@ func newShuffler(p *parallel) *shuffler {
 	return s
 }
 
-// send merges n rows and releases s.out. The arrays are the state's columns, less the keys if those are given.
-func (s *shuffler) send(hasher pass.Keys, keys []*column.Column, arrays []arrow.ArrayData, n int) error {
+// sendArrays merges n rows of state and releases s.out. The arrays lack the keys if those are given.
+func (s *shuffler) sendArrays(hasher pass.Keys, keys []*column.Column, arrays []arrow.ArrayData, n int) error {
 	defer s.release()
 	if err := s.out.Err(); err != nil {
 		return err
@@ -53,20 +59,23 @@ func (s *shuffler) send(hasher pass.Keys, keys []*column.Column, arrays []arrow.
 	if len(keys) == 0 {
 		keys = s.columns[:len(s.merge.Keys)]
 	}
-	s.sort(hasher, keys, n)
+	return s.send(hasher, input{keys: keys, values: s.columns[len(keys):]}, n)
+}
+
+// send merges n rows, whose values are in the order of the state's columns.
+func (s *shuffler) send(hasher pass.Keys, state input, n int) error {
+	s.sort(hasher, state.keys, n)
 
 	// Take whichever partition is free, and wait only when none is.
-	for len(s.waiting) > 0 {
-		next := slices.IndexFunc(s.waiting, func(i int) bool { return s.partitions[i].TryLock() })
+	for waiting := s.shares; len(waiting) > 0; waiting = waiting[1:] {
+		next := slices.IndexFunc(waiting, func(sh share) bool { return sh.TryLock() })
 		if next < 0 {
 			next = 0
-			s.partitions[s.waiting[0]].Lock()
+			waiting[0].Lock()
 		}
-		i := s.waiting[next]
-		s.waiting[next] = s.waiting[0]
-		s.waiting = s.waiting[1:]
-		err := s.mergeInto(i, keys)
-		s.partitions[i].Unlock()
+		waiting[0], waiting[next] = waiting[next], waiting[0]
+		err := s.mergeShare(waiting[0], state)
+		waiting[0].Unlock()
 		if err != nil {
 			return err
 		}
@@ -74,63 +83,63 @@ func (s *shuffler) send(hasher pass.Keys, keys []*column.Column, arrays []arrow.
 	return s.ctx.Err()
 }
 
-// sort orders the rows by partition, and lists the partitions that get any.
+// sort divides the rows into shares, keeping their order within each.
 func (s *shuffler) sort(hasher pass.Keys, keys []*column.Column, n int) {
-	homes, selected := column.Scratch(&s.homes, n), column.Scratch(&s.selected, n)
-	var counts [maxPartitions]int
-	if shift := 32 - bits.TrailingZeros(uint(len(s.partitions))); shift < 32 {
-		for at := 0; at < n; at += column.PassRows {
-			for i, hash := range hasher.Hash(keys, column.Window{Start: at, N: min(column.PassRows, n-at)}) {
-				home := uint8(hash >> (shift & 31))
-				homes[at+i] = home
-				counts[home]++
-			}
-		}
-	} else {
-		clear(homes)
-		counts[0] = n
-	}
-	end := 0
-	for i := range s.ends {
-		counts[i], end = end, end+counts[i]
-		s.ends[i] = end
-	}
-	for i, home := range homes {
-		selected[counts[home]] = uint32(i)
-		counts[home]++
-	}
-	s.waiting = make([]int, 0, len(s.ends))
-	for k, first := 0, rand.IntN(len(s.ends)); k < len(s.ends); k++ {
-		if i := (first + k) % len(s.ends); len(s.rowsOf(i)) > 0 {
-			s.waiting = append(s.waiting, i)
+	homes := column.Scratch(&s.homes, n)
+	for at := 0; at < n && len(s.partitions) > 1; at += column.PassRows {
+		part := homes[at:min(at+column.PassRows, n)]
+		for i, hash := range hasher.Hash(keys, column.Window{Start: at, N: len(part)})[:len(part)] {
+			part[i] = uint8(hash >> 24)
 		}
 	}
+	s.shares = s.shares[:0]
+	s.split(s.partitions, column.Sequence(&s.selected, 0, n), column.Scratch(&s.upper, n), 7)
+	// Workers that all began with the same partition would queue.
+	first := rand.IntN(len(s.shares))
+	slices.Reverse(s.shares[:first])
+	slices.Reverse(s.shares[first:])
 }
 
-func (s *shuffler) rowsOf(partition int) []uint32 {
-	if partition == 0 {
-		return s.selected[:s.ends[0]]
+// split halves rows by one bit of their homes, and each half by the next. A pass has
+// no branch and keeps its counts in registers, which beats a counting sort into few partitions.
+func (s *shuffler) split(partitions []partition, rows, upper []uint32, bit int) {
+	if len(rows) == 0 {
+		return
 	}
-	return s.selected[s.ends[partition-1]:s.ends[partition]]
+	if len(partitions) == 1 {
+		s.shares = append(s.shares, share{&partitions[0], rows})
+		return
+	}
+	low, homes := 0, s.homes
+	for i, row := range rows {
+		rows[low], upper[i-low] = row, row
+		low += int(^homes[row] >> (bit & 7) & 1)
+	}
+	copy(rows[low:], upper)
+	s.split(partitions[:len(partitions)/2], rows[:low], upper, bit-1)
+	s.split(partitions[len(partitions)/2:], rows[low:], upper, bit-1)
 }
 
-func (s *shuffler) mergeInto(partition int, keys []*column.Column) error {
-	r, err := s.open(&s.partitions[partition])
+func (s *shuffler) mergeShare(sh share, state input) error {
+	r, err := s.open(sh.partition)
 	if err != nil {
 		return err
 	}
-	if s.values == nil {
-		for _, position := range r.states.Inputs() {
-			s.values = append(s.values, s.columns[position])
-		}
+	if s.positions == nil {
+		s.positions = r.states.Inputs()
 	}
+	s.values = s.values[:0]
+	for _, position := range s.positions {
+		s.values = append(s.values, state.values[position-len(state.keys)])
+	}
+	state.values = s.values
+
 	groups, handedOn := r.keys.Len(), r.handedOn
 	r.beginBatch()
 	// Equal passes, so that none is too short to hide its cache misses.
-	rows := s.rowsOf(partition)
-	passes := (len(rows)-1)/column.PassRows + 1
-	for sel := range slices.Chunk(rows, (len(rows)-1)/passes+1) {
-		if err := r.add(input{keys, s.values}, column.Window{N: len(sel), Sel: sel}); err != nil {
+	passes := (len(sh.rows)-1)/column.PassRows + 1
+	for sel := range slices.Chunk(sh.rows, (len(sh.rows)-1)/passes+1) {
+		if err := r.add(state, column.Window{N: len(sel), Sel: sel}); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/blockagg/blockagg/internal/arrowgen"
 	"github.com/blockagg/blockagg/internal/oracle"
+	"github.com/blockagg/blockagg/internal/tuning"
 	"github.com/blockagg/blockagg/kernels"
 )
 
@@ -76,7 +77,7 @@ func everyCall(column string, dataType arrow.DataType) []oracle.Agg {
 
 // configFor puts the oracle's query to the library.
 func configFor(q oracle.Query) kernels.Config {
-	cfg := kernels.Config{Keys: q.Keys}
+	cfg := kernels.WithKnobs(kernels.Config{Keys: q.Keys}, tuning.Knobs{})
 	for _, agg := range q.Aggs {
 		f := functions[slices.IndexFunc(functions, func(f function) bool { return f.name == agg.Func })]
 		column := ""

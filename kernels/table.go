@@ -20,6 +20,7 @@ type table struct {
 	source  *blockstore.Source
 	keys    pass.Keys
 	states  pass.States
+	budget  *blockstore.Budget
 	limit   int64 // of the budget
 	emitted int
 
@@ -28,9 +29,11 @@ type table struct {
 }
 
 func newTable(p *plan, budget *blockstore.Budget, seed uint64) (*table, error) {
-	source := blockstore.NewSource(blockstore.Options{Allocator: p.Allocator, Budget: budget, BlockBytes: p.knobs.BlockBytes})
+	source := blockstore.NewSource(blockstore.Options{
+		Allocator: p.Allocator, Budget: budget, BlockBytes: p.knobs.BlockBytes, Sparse: p.sparse,
+	})
 	env := pass.Env{Routines: p.routines, Source: source, Seed: seed, Knobs: p.knobs}
-	t := &table{plan: p, source: source, limit: budget.Limit()}
+	t := &table{plan: p, source: source, budget: budget, limit: budget.Limit()}
 	var err error
 	if t.states, err = accumulators.Compose(env, p.in, p.aggs, p.Step.readsState()); err == nil {
 		t.keys, err = groupkeys.Compose(env, p.keyFields, t.states.RowBytes())
@@ -58,7 +61,7 @@ func (t *table) schema() (*arrow.Schema, error) {
 // add groups a window. At a limit it takes the rows before the first that does not fit.
 func (t *table) add(in input, w column.Window) error {
 	for taken := 0; taken < w.N; {
-		part := w.Slice(taken, w.N)
+		part := w.Slice(taken, taken+t.passRows(w.N-taken))
 		if !t.reserve(in, part, part.N) {
 			if part = t.affordable(in, part); part.N == 0 {
 				return t.limitError(taken)
@@ -73,6 +76,16 @@ func (t *table) add(in input, w column.Window) error {
 	return nil
 }
 
+// passRows is how many of n rows to take next. Once each row touches pages of its
+// own, a long pass pushes its first rows out of the cache and TLB before it updates them.
+func (t *table) passRows(n int) int {
+	const shortPass = 256
+	if n < shortPass+shortPass/2 || t.budget.Used() < 2*simd.FarBytes {
+		return n
+	}
+	return shortPass
+}
+
 // append makes each row of a window a group of its own, if all fit.
 func (t *table) append(in input, w column.Window) (bool, error) {
 	if !t.reserve(in, w, w.N) {
@@ -83,7 +96,11 @@ func (t *table) append(in input, w column.Window) (bool, error) {
 }
 
 func (t *table) update(in input, w column.Window, g *pass.Groups, err error) error {
-	if err == nil {
+	switch {
+	case err != nil:
+	case in.standIns:
+		err = t.states.UpdateFromRows(in.values, w, g)
+	default:
 		err = t.states.Update(in.values, w, g)
 	}
 	if t.limit > 0 {

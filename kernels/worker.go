@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -24,7 +25,8 @@ type worker struct {
 	table    *table
 	maxBytes int64
 	shuffler *shuffler
-	// converter has no keys: it turns each row into the state of one row.
+	parts    []*column.Column
+	// converter serves where parts is nil. It has no keys, and turns each row into the state of one row.
 	converter *table
 
 	rows      int // in table
@@ -71,6 +73,7 @@ func (w *worker) consume(batch arrow.RecordBatch, start, n int) (err error) {
 		}
 		if w.shuffler == nil {
 			w.binder, w.shuffler = newBinder(w.table), newShuffler(w.parallel)
+			w.parts = w.directParts()
 		}
 	}
 	if _, err := w.binder.Accept(batch); err != nil || n == 0 {
@@ -120,7 +123,7 @@ func (w *worker) flush() error {
 	for w.table.pending() > 0 {
 		n, arrays := w.table.emit(&w.shuffler.out)
 		w.table.drain()
-		if err := w.shuffler.send(w.table.keys, nil, arrays, n); err != nil {
+		if err := w.shuffler.sendArrays(w.table.keys, nil, arrays, n); err != nil {
 			return err
 		}
 	}
@@ -131,6 +134,9 @@ func (w *worker) flush() error {
 
 // skip sends the bound rows to the partitions with their keys as they are.
 func (w *worker) skip(n int) (err error) {
+	if w.parts != nil {
+		return w.shuffler.send(w.table.keys, input{w.binder.keys, w.parts, !w.local.Step.readsState()}, n)
+	}
 	if w.converter == nil {
 		keyless := *w.local
 		keyless.keyFields, keyless.keyPositions = nil, nil
@@ -150,5 +156,27 @@ func (w *worker) skip(n int) (err error) {
 	}
 	arrays := t.emitAll(&w.shuffler.out)
 	t.recycle()
-	return w.shuffler.send(w.table.keys, w.binder.keys, arrays, n)
+	return w.shuffler.sendArrays(w.table.keys, w.binder.keys, arrays, n)
+}
+
+// directParts returns input columns that can serve as the state columns, or nil if rows have to be converted.
+func (w *worker) directParts() []*column.Column {
+	states := w.table.states
+	places, ok := states.StandIns()
+	if w.local.Step.readsState() {
+		places, ok = nil, true
+		for _, part := range states.Fields(true) {
+			places = append(places, slices.Index(states.Inputs(), w.local.in.FieldIndices(part.Name)[0]))
+		}
+	}
+	if !ok {
+		return nil
+	}
+	parts := make([]*column.Column, len(places))
+	for i, place := range places {
+		if place >= 0 {
+			parts[i] = w.binder.values[place]
+		}
+	}
+	return parts
 }

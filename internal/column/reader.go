@@ -41,6 +41,9 @@ func (r *Reader) Seek(c *Column, w Window) {
 	}
 }
 
+// ValueKind returns the kind of the column at which r stands.
+func (r *Reader) ValueKind() Kind { return r.column.Kind }
+
 var zeros [8]byte
 
 func (r *Reader) seekEntries(w Window) {
@@ -175,6 +178,21 @@ func (r *Reader) String(i int) []byte {
 	}
 	span := c.values[8*i:][:16]
 	return c.text[binary.NativeEndian.Uint64(span):binary.NativeEndian.Uint64(span[8:])]
+}
+
+// Strings sets dst[i] to string rows[i] of the window.
+func (r *Reader) Strings(dst [][]byte, rows []uint32) {
+	if text, starts, ends := r.Spans(); r.column.Kind == Bytes {
+		cutStrings(dst, rows, text, cast.Slice[int32](starts), cast.Slice[int32](ends))
+	} else {
+		cutStrings(dst, rows, text, cast.Slice[int64](starts), cast.Slice[int64](ends))
+	}
+}
+
+func cutStrings[T int32 | int64](dst [][]byte, rows []uint32, text []byte, starts, ends []T) {
+	for i, row := range rows {
+		dst[i] = text[starts[row]:ends[row]]
+	}
 }
 
 func (c *Column) gather(dst, src []byte, sel []uint32) {

@@ -65,8 +65,29 @@ func Complement(buffer *[]uint32, list []uint32, n int) []uint32 {
 // Sequence lists in buffer the n numbers from first.
 func Sequence(buffer *[]uint32, first, n int) []uint32 {
 	list := Scratch(buffer, n)
-	for i := range list {
-		list[i] = uint32(first + i)
+	i, next := 0, uint32(first)
+	for ; i+4 <= len(list); i, next = i+4, next+4 {
+		*(*[4]uint32)(list[i:]) = [4]uint32{next, next + 1, next + 2, next + 3}
+	}
+	for ; i < len(list); i, next = i+1, next+1 {
+		list[i] = next
 	}
 	return list
+}
+
+// Without removes from an ascending list, in place, the numbers in another.
+func Without(list, unwanted []uint32) []uint32 {
+	if len(unwanted) == 0 {
+		return list
+	}
+	kept := list[:0]
+	for _, i := range list {
+		for len(unwanted) > 0 && unwanted[0] < i {
+			unwanted = unwanted[1:]
+		}
+		if len(unwanted) == 0 || unwanted[0] != i {
+			kept = append(kept, i)
+		}
+	}
+	return kept
 }

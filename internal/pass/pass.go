@@ -82,6 +82,13 @@ type States interface {
 	// Update adds a window of rows to their groups.
 	Update(inputs []*column.Column, w column.Window, g *Groups) error
 
+	// StandIns says how the state of single rows can be merged without being made. For each state
+	// column it gives the place in Inputs of a column that UpdateFromRows takes instead, or -1 for nil.
+	// It reports false if some aggregate has no such column.
+	StandIns() ([]int, bool)
+	// UpdateFromRows is Update for states that merge, given stand-ins for their inputs.
+	UpdateFromRows(standIns []*column.Column, w column.Window, g *Groups) error
+
 	// Emit copies results or state into arrays.
 	Emit(out *column.Output, g *Groups, asState bool) []arrow.ArrayData
 	// Drain frees what the groups before id hold outside their rows.

@@ -3,9 +3,10 @@ package tuning
 
 // Knobs changes sizes and thresholds, never answers. The zero value is the product's setting.
 type Knobs struct {
-	ConstantHash bool // every key gets the same hash
-	BlockBytes   int  // size of blocks and index segments
-	OutputBytes  int  // size at which an output batch is cut
-	SampleRows   int  // rows over which reduction is judged
-	LocalBytes   int  // size at which a parallel worker flushes its own table
+	ConstantHash   bool // every key gets the same hash
+	AlwaysParallel bool // even a short input gets its threads
+	BlockBytes     int  // size of blocks and index segments
+	OutputBytes    int  // size at which an output batch is cut
+	SampleRows     int  // rows over which reduction is judged
+	LocalBytes     int  // size at which a parallel worker flushes its own table
 }

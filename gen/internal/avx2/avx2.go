@@ -14,17 +14,20 @@ import (
 )
 
 var emitters = map[string]func(*routine){
-	"hash":        hash,
-	"insert":      insert,
-	"find":        find,
-	"resolve":     resolve,
-	"resolveFlat": resolveFlat,
-	"packStrings": packStrings,
-	"widen":       widen,
-	"rangeCodes":  rangeCodes,
-	"gather":      gather,
-	"ascending":   ascending,
-	"changes":     changes,
+	"hash":         hash,
+	"insert":       insert,
+	"find":         find,
+	"resolve":      resolve,
+	"resolveFar":   resolveFar,
+	"hashStrings":  hashStrings,
+	"resolveFlat":  resolveFlat,
+	"packStrings":  packStrings,
+	"equalStrings": equalStrings,
+	"widen":        widen,
+	"rangeCodes":   rangeCodes,
+	"gather":       gather,
+	"ascending":    ascending,
+	"changes":      changes,
 }
 
 // cpuidNames translates the instruction sets that avo finds in the code. An

@@ -31,13 +31,9 @@ func hash(r *routine) {
 		r.Label("words")
 		r.VPBROADCASTQ(at(seed, j, 64), s)
 		for half, sum := range sums {
-			w, high := r.YMM(), r.YMM()
+			w := r.YMM()
 			r.VMOVDQU(operand.Mem{Base: column, Disp: 32 * half}, w)
-			r.VPADDQ(w, sum, sum)
-			r.VPADDD(s, w, w)
-			r.VPSRLQ(operand.U8(32), w, high)
-			r.VPMULUDQ(high, w, w)
-			r.VPADDQ(w, sum, sum)
+			r.hashWords(sum, w, s)
 		}
 		r.ADDQ(stride, column)
 		r.INCQ(j)
@@ -63,4 +59,14 @@ func hash(r *routine) {
 		r.VMOVDQU(h, at(dst, i, 32))
 	})
 	r.leave()
+}
+
+// hashWords adds the term of each word of w to sum, and spoils w.
+func (r *routine) hashWords(sum, w reg.VecVirtual, seed operand.Op) {
+	high := r.YMM()
+	r.VPADDQ(w, sum, sum)
+	r.VPADDD(seed, w, w)
+	r.VPSRLQ(operand.U8(32), w, high)
+	r.VPMULUDQ(high, w, w)
+	r.VPADDQ(w, sum, sum)
 }

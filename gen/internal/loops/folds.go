@@ -18,15 +18,20 @@ type fold struct {
 	neutral func() *jen.Statement               // an input value that changes no state
 }
 
-// operations gives the fold of each operation for a type.
+// operations gives the fold of each operation, for the types that it takes.
 var operations = []struct {
-	name string
-	fold func(spec.Number) fold
+	name  string
+	fold  func(spec.Number) fold
+	takes func(spec.Number) bool
 }{
-	{"Sum", sum},
-	{"Min", minimum},
-	{"Max", maximum},
+	{"Sum", sum, func(n spec.Number) bool { return n.Class == spec.Float || n.Bits < 64 }},
+	{"WideSum", wideSum, isInteger},
+	{"Min", minimum, anyNumber},
+	{"Max", maximum, anyNumber},
 }
+
+func isInteger(n spec.Number) bool { return n.Class != spec.Float }
+func anyNumber(spec.Number) bool   { return true }
 
 func apply(name string) func(jen.Code) *jen.Statement {
 	return func(x jen.Code) *jen.Statement { return call(name, x) }
@@ -39,14 +44,24 @@ func operator(op string) func(a, b jen.Code) *jen.Statement {
 func zero() *jen.Statement { return jen.Lit(0) }
 
 func sum(n spec.Number) fold {
-	switch {
-	case n.Class == spec.Float:
-		return fold{state: "float64", lift: apply("float64"), merge: operator("+"), neutral: zero}
-	case n.Bits < 64:
-		return fold{state: "int64", lift: apply("int64"), merge: operator("+"), neutral: zero}
+	state := "int64"
+	if n.Class == spec.Float {
+		state = "float64"
 	}
-	add := func(a, b jen.Code) *jen.Statement { return jen.Parens(a).Dot("add").Call(b) }
-	return fold{state: "int128", lift: apply("widen" + n.Title()), merge: add, neutral: zero}
+	return fold{state: state, lift: apply(state), merge: operator("+"), neutral: zero}
+}
+
+func wideSum(n spec.Number) fold {
+	widen, word := "widenInt64", "int64"
+	if n.Class == spec.Unsigned {
+		widen, word = "widenUint64", "uint64"
+	}
+	return fold{
+		state:   "int128",
+		lift:    func(x jen.Code) *jen.Statement { return call(widen, call(word, x)) },
+		merge:   func(a, b jen.Code) *jen.Statement { return jen.Parens(a).Dot("add").Call(b) },
+		neutral: zero,
+	}
 }
 
 // maximum keeps the value's rank: an unsigned number in the same order, so that zero is below all others.
@@ -93,6 +108,9 @@ func Folds() *jen.File {
 	table := jen.Dict{}
 	for _, op := range operations {
 		for _, n := range spec.Numbers {
+			if !op.takes(n) {
+				continue
+			}
 			l := foldLoops{op.fold(n), n, op.name + n.Title()}
 			entry := jen.Dict{
 				id("stateBytes"): jen.Qual(castPkg, "SizeOf").Types(id(l.state)).Call(),

@@ -18,6 +18,7 @@ const (
 	HashMix      = 0x9e3779b1 // an odd multiplier close to 2^32 divided by the golden ratio
 	HashFold     = 15         // the shift that brings a product's good high bits down
 	Lookahead    = 32         // rows between a bucket's prefetch and its use: about one memory latency
+	StringsAhead = 16         // the same for strings, each of which takes several cache lines
 	InlineString = 15         // longest string that fits in two words beside its length
 )
 
@@ -117,6 +118,11 @@ var families = []struct {
 		Needs:  "rows is as long as ids, and every id lies in a block",
 	}, []int{0}},
 	{Routine{
+		Family: "resolveFar",
+		Params: []Param{{"rows", "[]uintptr"}, {"ids", "[]uint32"}, {"blocks", "[][]byte"}, {"shift", "int"}, {"width", "int"}},
+		Needs:  "rows is as long as ids, and every id lies in a block",
+	}, []int{0}},
+	{Routine{
 		Family: "resolveFlat",
 		Params: []Param{{"rows", "[]uintptr"}, {"ids", "[]uint32"}, {"block", "[]byte"}, {"width", "int"}},
 		Needs:  "len(ids) is a multiple of 8, and rows is as long",
@@ -130,6 +136,16 @@ var families = []struct {
 		Results: []Param{{"left", "int"}},
 		Needs:   "hi, starts, ends and rest are as long as lo, and no start is negative",
 	}, []int{32, 64}},
+	{Routine{
+		Family: "hashStrings",
+		Params: []Param{{"dst", "[]uint64"}, {"texts", "[][]byte"}, {"secret", "[]uint64"}},
+		Needs:  "texts is as long as dst, each has at least 16 bytes, and secret has 16 words",
+	}, []int{0}},
+	{Routine{
+		Family: "equalStrings",
+		Params: []Param{{"same", "[]byte"}, {"stored", "[][]byte"}, {"texts", "[][]byte"}},
+		Needs:  "stored and texts are as long as same, and the strings of a pair have one length of at least 16",
+	}, []int{0}},
 	{Routine{
 		Family: "widen",
 		Params: []Param{{"dst", "[]uint64"}, {"src", "[]T"}, {"shift", "int"}},
