@@ -34,7 +34,7 @@ func planCount(p *planner) error {
 		return err
 	}
 	p.result(arrow.PrimitiveTypes.Int64, false, emitCounts(c))
-	p.part("count", arrow.PrimitiveTypes.Int64, false, emitCounts(c)).from(in)
+	p.part("count", arrow.PrimitiveTypes.Int64, false, emitCounts(c)).from(in, rowsToCounts)
 	return nil
 }
 

@@ -30,7 +30,7 @@ func planExtreme(p *planner, op op) (err error) {
 		return out.Array(typ, len(g.Rows), seen.absent(g), buffer)
 	}
 	p.result(in.valueType(), true, emit)
-	p.part(string(op), in.valueType(), true, emit).from(in)
+	p.part(string(op), in.valueType(), true, emit).from(in, rowsToValues)
 	return nil
 }
 

@@ -109,9 +109,6 @@ func (p *planner) part(part string, typ arrow.DataType, nullable bool, emit emit
 	return &p.parts[len(p.parts)-1]
 }
 
-// from says that the cell that merges this part can read the rows of in instead.
-func (o *output) from(in *input) { o.hasStandIn, o.standIn = true, in }
-
 func checkNoNulls(in *input) error {
 	if len(in.Nulls) > 0 {
 		return errors.New("this state cannot be null")

@@ -59,11 +59,9 @@ type slot struct{ offset, size int }
 
 // output is a result or a part.
 type output struct {
-	field arrow.Field
-	emit  emitter
-	// hasStandIn means that a part of one row can be told from the column standIn, or from nothing if that is nil.
-	hasStandIn bool
-	standIn    *input
+	field   arrow.Field
+	emit    emitter
+	standIn *standIn // of a part, if it has one
 }
 
 // emitter copies one column of the given groups into an array of type typ.
@@ -143,7 +141,7 @@ func (s *set) outputs(asState bool) []output {
 }
 
 func (s *set) Fields(asState bool) []arrow.Field {
-	var fields []arrow.Field
+	fields := make([]arrow.Field, 0, len(s.outputs(asState)))
 	for _, o := range s.outputs(asState) {
 		fields = append(fields, o.field)
 	}
@@ -173,17 +171,6 @@ func (s *set) Need(inputs []*column.Column, w column.Window, groups int) (bytes 
 	return bytes
 }
 
-func (s *set) StandIns() ([]int, bool) {
-	var places []int
-	for _, part := range s.parts {
-		if !part.hasStandIn {
-			return nil, false
-		}
-		places = append(places, slices.Index(s.inputs, part.standIn))
-	}
-	return places, true
-}
-
 func (s *set) Update(inputs []*column.Column, w column.Window, g *pass.Groups) error {
 	return s.update(inputs, w, g, false)
 }
@@ -192,12 +179,16 @@ func (s *set) UpdateFromRows(standIns []*column.Column, w column.Window, g *pass
 	return s.update(standIns, w, g, true)
 }
 
-func (s *set) update(inputs []*column.Column, w column.Window, g *pass.Groups, standIns bool) error {
+func (s *set) seek(inputs []*column.Column, w column.Window, standIns bool) {
 	for i, in := range s.inputs {
 		if in.standIn, in.Nulls = standIns, nil; inputs[i] != nil {
 			in.Seek(inputs[i], w)
 		}
 	}
+}
+
+func (s *set) update(inputs []*column.Column, w column.Window, g *pass.Groups, standIns bool) error {
+	s.seek(inputs, w, standIns)
 	for _, c := range s.cells {
 		if err := c.update(g, w.N); err != nil {
 			return err

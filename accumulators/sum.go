@@ -131,7 +131,7 @@ func planSum(p *planner) error {
 	}
 	emit := t.emitter(p.presenceOf(t.in))
 	p.result(t.resultType(), true, emit)
-	p.part(t.name, t.stateType(), true, emit).from(t.in)
+	p.part(t.name, t.stateType(), true, emit).from(t.in, rowsToSums)
 	return nil
 }
 
@@ -150,8 +150,8 @@ func planMean(p *planner) error {
 		count = p.valueCount(t.in)
 	}
 	p.result(arrow.PrimitiveTypes.Float64, true, t.meanEmitter(count))
-	p.part(t.name, t.stateType(), false, t.emitter(nil)).from(t.in)
-	p.part("count", arrow.PrimitiveTypes.Int64, false, emitCounts(count)).from(t.in)
+	p.part(t.name, t.stateType(), false, t.emitter(nil)).from(t.in, rowsToSums)
+	p.part("count", arrow.PrimitiveTypes.Int64, false, emitCounts(count)).from(t.in, rowsToCounts)
 	return nil
 }
 

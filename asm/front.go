@@ -21,7 +21,11 @@ func (f *front) Hash(dst []uint32, words []uint64, stride int, seed []uint64) {
 	n := whole(len(dst))
 	words = words[:(len(seed)-2)*stride+len(dst)]
 	f.hash(dst[:n], words, stride, seed)
-	hashGo(dst[n:], words[n:], stride, seed)
+	if last := len(dst) - simd.Lanes; n < len(dst) && last > 0 {
+		f.hash(dst[last:], words[last:], stride, seed) // hashing some keys twice is quicker than the reference
+	} else {
+		hashGo(dst[n:], words[n:], stride, seed)
+	}
 }
 
 func prefetched(index *simd.Index, hashes []uint32) int {
@@ -62,33 +66,30 @@ func (f *front) PackStrings64(lo, hi []uint64, data []byte, starts, ends []int64
 	return f.packStrings64(lo, hi[:n], data, starts[:n], ends[:n], stringMasks, rest[:n])
 }
 
-// leafFor returns how many of texts one call may take, and the routine for them: leaf, or for one huge string its reference.
-func leafFor[F any](texts [][]byte, leaf, reference F) (int, F) {
-	size := 0
-	for n, text := range texts {
-		if size += len(text); size > 64*chunk {
-			if n == 0 {
-				return 1, reference
-			}
-			return n, leaf
-		}
-	}
-	return len(texts), leaf
-}
+// stringsPerCall keeps a call to about a megabyte. It returns 0 if one string alone may be too long for assembly.
+func stringsPerCall(longest int) int { return 256 * chunk / max(longest, 1) }
 
-func (f *front) HashStrings(dst []uint64, texts [][]byte, secret []uint64) {
-	for len(dst) > 0 {
-		n, hash := leafFor(texts[:len(dst)], f.hashStrings, hashStringsGo)
-		hash(dst[:n], texts[:n], secret[:simd.SecretWords])
-		dst, texts = dst[n:], texts[n:]
+func (f *front) HashStrings(dst []uint64, texts [][]byte, longest int, secret []uint64) {
+	step := stringsPerCall(longest)
+	if step == 0 {
+		hashStringsGo(dst, texts, secret)
+		return
+	}
+	for i := 0; i < len(dst); i += step {
+		end := min(i+step, len(dst))
+		f.hashStrings(dst[i:end], texts[i:end], secret[:simd.SecretWords])
 	}
 }
 
-func (f *front) EqualStrings(same []byte, stored, texts [][]byte) {
-	for len(same) > 0 {
-		n, compare := leafFor(texts[:len(same)], f.equalStrings, equalStringsGo)
-		compare(same[:n], stored[:n], texts[:n])
-		same, stored, texts = same[n:], stored[n:], texts[n:]
+func (f *front) EqualStrings(same []byte, stored, texts [][]byte, longest int) {
+	step := stringsPerCall(longest)
+	if step == 0 {
+		equalStringsGo(same, stored, texts)
+		return
+	}
+	for i := 0; i < len(same); i += step {
+		end := min(i+step, len(same))
+		f.equalStrings(same[i:end], stored[i:end], texts[i:end])
 	}
 }
 

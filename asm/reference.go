@@ -19,18 +19,27 @@ type (
 // seed in 2^32 gives equal sums, so no family of keys collides whatever the seed.
 // It needs only 32-bit multiplies, which every vector unit has.
 func hashGo(dst []uint32, words []uint64, stride int, seed []uint64) {
-	lowFactor, highFactor := uint64(uint32(seed[0])), seed[0]>>32
-	first, firstSeed, moreSeeds := words[:len(dst)], seed[1], seed[2:]
+	first, factors, firstSeed, moreSeeds := words[:len(dst)], seed[0], seed[1], seed[2:]
+	if len(moreSeeds) == 0 {
+		for i, w := range first {
+			dst[i] = finishHash(hashWord(w, firstSeed), factors)
+		}
+		return
+	}
 	for i, w := range first {
 		sum := hashWord(w, firstSeed)
 		for j, s := range moreSeeds {
 			sum += hashWord(words[(j+1)*stride+i], s)
 		}
-		t := uint64(uint32(sum))*lowFactor + sum>>32*highFactor
-		h := uint32(t ^ t>>32)
-		h = (h ^ h>>simd.HashFold) * simd.HashMix
-		dst[i] = max(h^h>>simd.HashFold, simd.MinHash)
+		dst[i] = finishHash(sum, factors)
 	}
+}
+
+func finishHash(sum, factors uint64) uint32 {
+	t := uint64(uint32(sum))*uint64(uint32(factors)) + sum>>32*(factors>>32)
+	h := uint32(t ^ t>>32)
+	h = (h ^ h>>simd.HashFold) * simd.HashMix
+	return max(h^h>>simd.HashFold, simd.MinHash)
 }
 
 func hashWord(w, seed uint64) uint64 {

@@ -1,7 +1,7 @@
 package asm
 
 import (
-	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/blockagg/blockagg/internal/simd"
@@ -15,13 +15,39 @@ func bucketAt(segments []*byte, shift, mask int, hash uint32, step int) *simd.Bu
 	return (*simd.Bucket)(unsafe.Add(first, ((int(hash)+step)&mask)*simd.BucketBytes))
 }
 
-// slotOf returns the first slot that holds tag, or BucketSlots. It has no
-// branch, as the slot is unpredictable: a difference of zero borrows on subtraction.
-func slotOf(b *simd.Bucket, tag uint32) int {
-	t := &b.Tags
-	return bits.TrailingZeros64(1<<simd.BucketSlots |
-		(uint64(t[0]^tag)-1)>>63 | (uint64(t[1]^tag)-1)>>63<<1 | (uint64(t[2]^tag)-1)>>63<<2 | (uint64(t[3]^tag)-1)>>63<<3 |
-		(uint64(t[4]^tag)-1)>>63<<4 | (uint64(t[5]^tag)-1)>>63<<5 | (uint64(t[6]^tag)-1)>>63<<6 | (uint64(t[7]^tag)-1)>>63<<7)
+// match returns the id of the first of four slots that holds tag, or NoGroup.
+// The slot is unpredictable, so this is written to compile to conditional moves.
+func match(tags, ids *[4]uint32, tag uint32) uint32 {
+	id, a, b, c, d := simd.NoGroup, ids[0], ids[1], ids[2], ids[3]
+	if tags[3] == tag {
+		id = d
+	}
+	if tags[2] == tag {
+		id = c
+	}
+	if tags[1] == tag {
+		id = b
+	}
+	if tags[0] == tag {
+		id = a
+	}
+	return id
+}
+
+// probe returns the first id tagged with hash, or else NoGroup and the bucket
+// with room at which the search ended, which is nil in a full segment.
+func probe(segments []*byte, shift, mask int, hash uint32) (uint32, *simd.Bucket) {
+	for step := 0; step <= mask; step++ {
+		b := bucketAt(segments, shift, mask, hash, step)
+		id := match((*[4]uint32)(b.Tags[:]), (*[4]uint32)(b.IDs[:]), hash)
+		if id == simd.NoGroup {
+			id = match((*[4]uint32)(b.Tags[4:]), (*[4]uint32)(b.IDs[4:]), hash)
+		}
+		if id != simd.NoGroup || b.Tags[simd.BucketSlots-1] == 0 {
+			return id, b
+		}
+	}
+	return simd.NoGroup, nil
 }
 
 // touchBuckets stands in for the prefetch that Go lacks: its loads are independent, so their misses overlap.
@@ -38,22 +64,21 @@ func insertGo(ids, hashes []uint32, segments []*byte, shift, mask, prefetch int,
 	touchBuckets(hashes[:prefetch], segments, shift, mask)
 	end = next
 	for i, hash := range hashes {
-		for step := 0; ; step++ {
-			if step > mask {
+		// Most keys of a small table are in the first half of their home bucket.
+		b := bucketAt(segments, shift, mask, hash, 0)
+		id := match((*[4]uint32)(b.Tags[:]), (*[4]uint32)(b.IDs[:]), hash)
+		if id == simd.NoGroup {
+			if id, b = probe(segments, shift, mask, hash); b == nil {
 				return i, end
 			}
-			b := bucketAt(segments, shift, mask, hash, step)
-			if slot := slotOf(b, hash); slot < simd.BucketSlots {
-				ids[i] = b.IDs[slot]
-				break
-			}
-			if slot := slotOf(b, 0); slot < simd.BucketSlots {
-				b.Tags[slot], b.IDs[slot] = hash, uint32(end)
-				ids[i], fresh[end-next] = uint32(end), uint32(i)
-				end++
-				break
-			}
 		}
+		if id == simd.NoGroup {
+			slot := slices.Index(b.Tags[:], 0)
+			id, fresh[end-next] = uint32(end), uint32(i)
+			b.Tags[slot], b.IDs[slot] = hash, id
+			end++
+		}
+		ids[i] = id
 	}
 	return len(hashes), end
 }
@@ -61,17 +86,7 @@ func insertGo(ids, hashes []uint32, segments []*byte, shift, mask, prefetch int,
 func findGo(ids, hashes []uint32, segments []*byte, shift, mask, prefetch int) {
 	touchBuckets(hashes[:prefetch], segments, shift, mask)
 	for i, hash := range hashes {
-		ids[i] = simd.NoGroup
-		for step := 0; step <= mask; step++ {
-			b := bucketAt(segments, shift, mask, hash, step)
-			if slot := slotOf(b, hash); slot < simd.BucketSlots {
-				ids[i] = b.IDs[slot]
-				break
-			}
-			if b.Tags[simd.BucketSlots-1] == 0 {
-				break
-			}
-		}
+		ids[i], _ = probe(segments, shift, mask, hash)
 	}
 }
 

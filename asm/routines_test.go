@@ -92,7 +92,7 @@ var trials = map[string]func(c *trial) []any{
 				texts[i] = data[:size]
 			}
 		}
-		c.HashStrings(dst, texts, noise[uint64](c, simd.SecretWords))
+		c.HashStrings(dst, texts, len(data)<<(c.n%13), noise[uint64](c, simd.SecretWords))
 		return []any{dst}
 	},
 	"EqualStrings": func(c *trial) []any {
@@ -108,7 +108,7 @@ var trials = map[string]func(c *trial) []any{
 			}
 			stored[i], texts[i] = a[from:to], [][]byte{b, other}[c.IntN(2)][from:to]
 		}
-		c.EqualStrings(same, stored, texts)
+		c.EqualStrings(same, stored, texts, len(a)<<(c.n%13))
 		return []any{same}
 	},
 	"Widen": func(c *trial) (all []any) {

@@ -47,8 +47,11 @@ func (p *Pool) allocate(size int) ([]byte, error) {
 		p.source.track(block, nil)
 		return block, nil
 	}
-	if !canMap || p.bytes+int64(size) <= heapBytes {
-		return make([]byte, size, roundUp(size, cacheLine)), nil
+	if p.bytes+int64(size) <= heapBytes {
+		return p.source.heap.get(size), nil
+	}
+	if !canMap {
+		return newHeapBlock(size), nil
 	}
 	from := p.slab
 	if !from.fits(size) {
@@ -73,6 +76,7 @@ func (p *Pool) Put(block []byte) {
 	if foreign := p.source.foreign; foreign != nil {
 		foreign.free(&block[0])
 	}
+	p.source.heap.put(&block[0])
 	p.bytes -= int64(len(block))
 	p.uncharge(len(block))
 }

@@ -2,8 +2,8 @@ package blockstore
 
 import "math/bits"
 
-// firstRows is the size at which the first block starts. It doubles until it is full.
-const firstRows = 16
+// firstRows is the size at which the first block starts. It grows fourfold until it is full.
+const firstRows = 32
 
 // Rows is a list of fixed-width rows that start as zero bytes. A row's number
 // never changes. Its address changes only while the first block is still growing.
@@ -36,7 +36,7 @@ func (r *Rows) Blocks() (blocks [][]byte, shift, width int) { return r.blocks, r
 
 // firstCapacity is the size of a first block that is to hold n rows.
 func (r *Rows) firstCapacity(n int) int {
-	return min(1<<bits.Len(uint(max(n, firstRows)-1)), 1<<r.shift)
+	return min(1<<(bits.Len(uint(max(n, firstRows)-1))|1), 1<<r.shift)
 }
 
 // Need returns the most bytes that Grow(n) would allocate.

@@ -45,6 +45,7 @@ type Source struct {
 	opts    Options
 	used    int64
 	credit  int64 // reserved by Hold and not yet used
+	heap    heapBlocks
 	foreign *foreignBlocks
 	closed  bool
 }
@@ -100,6 +101,7 @@ func (s *Source) Close() {
 		s.foreign.cleanup.Stop()
 		s.foreign.freeAll()
 	}
+	s.heap.putAll()
 	s.opts.Budget.release(s.used + s.credit)
 	*s = Source{opts: s.opts, closed: true}
 }

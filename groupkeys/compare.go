@@ -72,7 +72,7 @@ func (t *table) adoptLong(k *keyColumn) {
 			stored[n] = k.texts[n] // the lengths differ, which comparing words will find
 		}
 	}
-	t.Routines.EqualStrings(same, stored, k.texts)
+	t.Routines.EqualStrings(same, stored, k.texts, k.longest)
 	for n, i := range k.long {
 		if same[n] != 0 {
 			lo[i] = *pass.At[uint64](rows[i], offset)

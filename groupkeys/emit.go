@@ -16,10 +16,11 @@ import (
 	"github.com/blockagg/blockagg/internal/simd"
 )
 
-func (t *table) Sizes(sizes []int64, g *pass.Groups) bool {
+func (t *table) Measure(all *pass.Sizes, g *pass.Groups) {
 	if !t.inArena {
-		return false
+		return
 	}
+	sizes := all.Of(g)
 	for _, k := range t.strings {
 		for i, row := range g.Rows {
 			if hi := *pass.At[uint64](row, 8*k.word+8); isLong(hi) {
@@ -27,7 +28,6 @@ func (t *table) Sizes(sizes []int64, g *pass.Groups) bool {
 			}
 		}
 	}
-	return true
 }
 
 func (t *table) Discard(g *pass.Groups) {

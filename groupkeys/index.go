@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	firstBuckets = 64
+	firstBuckets = 256
 	// prefetchBytes is the size from which an index no longer stays in the second-level cache beside its rows.
 	prefetchBytes = 256 << 10
 

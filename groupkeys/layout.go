@@ -20,10 +20,11 @@ type keyColumn struct {
 	nullBit     uint64 // 0 for a string, which packs null as two zero words, and where nullByTag holds
 	hadNull     bool
 
-	reader column.Reader
-	long   []uint32 // the pass's rows whose string is too long to pack
-	texts  [][]byte // those strings
-	rest   []uint32
+	reader  column.Reader
+	long    []uint32 // the pass's rows whose string is too long to pack
+	texts   [][]byte // those strings
+	longest int
+	rest    []uint32
 }
 
 // layout is the form of a packed key.

@@ -130,13 +130,22 @@ func (t *table) packStrings(k *keyColumn) {
 	} else {
 		rest = rest[:t.Routines.PackStrings64(lo, hi, text, cast.Slice[int64](starts), cast.Slice[int64](ends), rest)]
 	}
-	if k.long = rest[:0]; len(rest) == 0 {
+	// The last strings of a buffer are always left, and are seldom long.
+	for ; len(rest) > 0; rest = rest[:len(rest)-1] {
+		i := rest[len(rest)-1]
+		s := k.reader.String(int(i))
+		if len(s) > simd.InlineString {
+			break
+		}
+		lo[i], hi[i] = simd.PackString(s)
+	}
+	if k.long = rest; len(rest) == 0 {
 		return
 	}
 	rest = column.Without(rest, k.reader.Nulls)
 	texts := column.Scratch(&k.texts, len(rest))
 	k.reader.Strings(texts, rest)
-	n := 0
+	n, longest := 0, 0
 	for at, i := range rest {
 		if s := texts[at]; len(s) <= simd.InlineString {
 			lo[i], hi[i] = simd.PackString(s)
@@ -144,14 +153,14 @@ func (t *table) packStrings(k *keyColumn) {
 			if hi[i] = longMark | uint64(len(s)); n != at {
 				rest[n], texts[n] = i, s
 			}
-			n++
+			n, longest = n+1, max(longest, len(s))
 		}
 	}
-	if k.long = rest[:n]; n == 0 {
+	if k.long, k.longest = rest[:n], longest; n == 0 {
 		return
 	}
 	hashes := column.Scratch(&t.longHashes, n)
-	t.Routines.HashStrings(hashes, texts, t.secret)
+	t.Routines.HashStrings(hashes, texts, longest, t.secret)
 	for at, i := range k.long {
 		lo[i] = hashes[at] | hashMark
 	}

@@ -1,6 +1,7 @@
 package groupkeys
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/blockagg/blockagg/internal/column"
@@ -8,7 +9,7 @@ import (
 
 const (
 	// shortestRun is the mean length from which handling runs beats handling rows.
-	shortestRun = 4
+	shortestRun = 8
 	// runSamples is how many pairs of neighbours are compared before all are.
 	runSamples = 8
 )
@@ -36,16 +37,20 @@ func looksLikeRuns[T comparable](values []T) bool {
 
 // collect lists the ends of the marked runs among n rows, or returns nil if they are too short to pay.
 func (f *runFinder) collect(n int) []uint32 {
+	defer clear(f.marks[:])
 	f.marks[(n-1)/8] |= 1 << ((n - 1) % 8)
-	ends := column.Scratch(&f.ends, n)[:0]
-	for i, marks := range f.marks[:(n+7)/8] {
-		for ; marks != 0; marks &= marks - 1 {
-			ends = append(ends, uint32(8*i+bits.TrailingZeros8(marks)+1))
-		}
+	runs := 0
+	for i := 0; i < n; i += 64 {
+		runs += bits.OnesCount64(binary.LittleEndian.Uint64(f.marks[i/8:]))
 	}
-	clear(f.marks[:])
-	if len(ends)*shortestRun > n {
+	if runs*shortestRun > n {
 		return nil
+	}
+	ends := column.Scratch(&f.ends, n)[:0]
+	for i := 0; i < n; i += 64 {
+		for marks := binary.LittleEndian.Uint64(f.marks[i/8:]); marks != 0; marks &= marks - 1 {
+			ends = append(ends, uint32(i+bits.TrailingZeros64(marks)+1))
+		}
 	}
 	return ends
 }

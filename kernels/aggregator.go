@@ -72,15 +72,21 @@ func (a *Aggregator) Add(ctx context.Context, batch arrow.RecordBatch) error {
 		return err
 	}
 	a.reducer.beginBatch()
-	for start := 0; start < n; start += column.PassRows {
-		if start%cancelRows == cancelRows-column.PassRows && a.usable(ctx) != nil {
-			return a.err
+	for start, checked := 0, 0; start < n; {
+		if start-checked >= cancelRows {
+			if checked = start; a.usable(ctx) != nil {
+				return a.err
+			}
 		}
-		w := column.Window{Start: start, N: min(column.PassRows, n-start)}
-		if err := a.reducer.add(a.binder.input, w); err != nil {
+		taken, err := a.reducer.copyOn(a.binder.input, start, n-start)
+		if taken == 0 && err == nil {
+			taken = min(column.PassRows, n-start)
+			err = a.reducer.add(a.binder.input, column.Window{Start: start, N: taken})
+		}
+		if err != nil {
 			return a.stoppedAt(start, err)
 		}
-		a.rowsIn += int64(w.N)
+		start, a.rowsIn = start+taken, a.rowsIn+int64(taken)
 	}
 	return nil
 }

@@ -30,25 +30,29 @@ type judge struct {
 
 // tally counts one window.
 type tally struct {
-	rows, tableHits, nearHits, farRows, farHits int
+	rows, tableHits, nearRows, nearHits, farRows, farHits int
 }
 
 func (j *judge) sampling() bool { return !j.resting }
 
 func (j *judge) sample(hashes []uint32) {
-	nearHits := 0
 	for _, hash := range hashes {
-		slot := &j.near[hash%sketchSlots]
-		if *slot == hash {
-			nearHits++
-		}
-		*slot = hash
-		// The low bits choose the slot, and the top ones may have chosen the partition.
+		// The low bits choose the slot.
 		if hash/sketchSlots%farEvery == 0 {
 			j.sampleFar(hash)
 		}
 	}
-	j.nearHits += nearHits
+	// Hot keys show in a part of the rows as well as in all.
+	hashes = hashes[:(len(hashes)+3)/4]
+	hits := 0
+	for _, hash := range hashes {
+		slot := &j.near[hash%sketchSlots]
+		if *slot == hash {
+			hits++
+		}
+		*slot = hash
+	}
+	j.nearRows, j.nearHits = j.nearRows+len(hashes), j.nearHits+hits
 }
 
 func (j *judge) sampleFar(hash uint32) {
@@ -69,7 +73,7 @@ func (j *judge) observe(rows, tableHits int) {
 	}
 	j.windows++
 	tableRate := float64(j.tableHits) / float64(j.rows)
-	rate := max(tableRate, float64(j.nearHits)/float64(j.rows), float64(j.farHits)/float64(j.farRows+1))
+	rate := max(tableRate, float64(j.nearHits)/float64(j.nearRows+1), float64(j.farHits)/float64(j.farRows+1))
 	switch {
 	case j.handOn:
 		j.handOn = rate < resumeRate

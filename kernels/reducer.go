@@ -18,10 +18,11 @@ type reducer struct {
 	schema *arrow.Schema
 	out    column.Output
 
-	judge    *judge // nil unless rows may be handed on
-	passing  *table // the rows that wait for poll
-	keptUp   bool   // the backlog was short when this batch began
-	handing  bool   // the latest window was handed on
+	judge    *judge  // nil unless rows may be handed on
+	copier   *copier // nil unless they can be by copying
+	passing  *table  // the rows that wait for poll
+	keptUp   bool    // the backlog was short when this batch began
+	handing  bool    // the latest window was handed on
 	handedOn int64
 }
 
@@ -41,17 +42,20 @@ func newReducer(p *plan, budget *blockstore.Budget) (*reducer, error) {
 func (r *reducer) close() {
 	r.table.close()
 	r.passing.close()
+	for batch := r.copier.take(); batch != nil; batch = r.copier.take() {
+		batch.Release()
+	}
 }
 
 // allowHandingOn is for when somebody is known to poll.
 func (r *reducer) allowHandingOn() {
 	if r.judge == nil && len(r.keyFields) > 0 {
-		r.judge = &judge{windowRows: r.knobs.SampleRows}
+		r.judge, r.copier = &judge{windowRows: r.knobs.SampleRows}, newCopier(r.table)
 	}
 }
 
 func (r *reducer) beginBatch() {
-	r.keptUp = r.passing == nil || r.passing.keys.Len() < backlogRows
+	r.keptUp = (r.passing == nil || r.passing.keys.Len() < backlogRows) && (r.copier == nil || r.copier.rows < backlogRows)
 }
 
 func (r *reducer) add(in input, w column.Window) (err error) {
@@ -91,6 +95,9 @@ func (r *reducer) handOn(in input, w column.Window) (ok bool, err error) {
 
 // poll returns rows that were handed on, or nil.
 func (r *reducer) poll() (arrow.RecordBatch, error) {
+	if batch := r.copier.take(); batch != nil {
+		return batch, nil
+	}
 	t := r.passing
 	if t == nil || t.pending() == 0 {
 		return nil, nil

@@ -25,7 +25,7 @@ type table struct {
 	emitted int
 
 	ids   []uint32
-	sizes []int64
+	sizes pass.Sizes
 }
 
 func newTable(p *plan, budget *blockstore.Budget, seed uint64) (*table, error) {
@@ -162,33 +162,23 @@ func (t *table) endInput() error {
 // pending is the number of groups that have not been emitted.
 func (t *table) pending() int { return t.keys.Len() - t.emitted }
 
-// emit copies the next groups into arrays, and returns how many it took.
-func (t *table) emit(out *column.Output) (int, []arrow.ArrayData) {
-	// A value is at most twice as wide in the output as in its row.
-	rowBytes := max(2*(t.keys.KeyBytes()+t.states.RowBytes()), 1)
-	n := min(t.pending(), t.BatchRows, max(t.knobs.OutputBytes/rowBytes, 1))
-	g := t.keys.Select(column.Sequence(&t.ids, t.emitted, n))
+// outputRowBytes bounds the fixed part of an output row: a value is at most twice as wide there as in its group's row.
+func (t *table) outputRowBytes() int { return max(2*(t.keys.KeyBytes()+t.states.RowBytes()), 1) }
 
-	sizes := column.Scratch(&t.sizes, n)
-	clear(sizes)
-	if t.keys.Sizes(sizes, g) {
-		n = fitting(sizes, int64(rowBytes), int64(t.knobs.OutputBytes))
-		g.IDs, g.Rows = g.IDs[:n], g.Rows[:n]
-	}
-	arrays := append(t.keys.Emit(out, g), t.states.Emit(out, g, t.Step.writesState())...)
-	t.keys.Discard(g)
-	t.emitted += n
-	return n, arrays
+// batchRows is the most rows in an output batch.
+func (t *table) batchRows() int {
+	return min(t.BatchRows, max(t.knobs.OutputBytes/t.outputRowBytes(), 1))
 }
 
-// fitting is how many rows fit in limit bytes, and at least one.
-func fitting(sizes []int64, rowBytes, limit int64) int {
-	for i, size := range sizes {
-		if limit -= size + rowBytes; limit < 0 {
-			return max(i, 1)
-		}
-	}
-	return len(sizes)
+// emit copies the next groups into arrays, and returns how many it took.
+func (t *table) emit(out *column.Output) (int, []arrow.ArrayData) {
+	g := t.keys.Select(column.Sequence(&t.ids, t.emitted, min(t.pending(), t.batchRows())))
+	t.keys.Measure(&t.sizes, g)
+	t.sizes.Cut(g, int64(t.outputRowBytes()), int64(t.knobs.OutputBytes))
+	arrays := append(t.keys.Emit(out, g), t.states.Emit(out, g, t.Step.writesState())...)
+	t.keys.Discard(g)
+	t.emitted += len(g.Rows)
+	return len(g.Rows), arrays
 }
 
 // drain frees what has been emitted.

@@ -1,6 +1,7 @@
 package column
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,14 +44,18 @@ type Binder struct {
 
 // NewBinder returns a Binder of the columns at the given positions, whose layouts must be supported.
 func NewBinder(schema *arrow.Schema, positions []int, routines simd.Routines) *Binder {
-	b := &Binder{schema: schema, accepted: schema}
-	made := map[int]*Column{}
-	for _, position := range positions {
-		if made[position] == nil {
-			made[position] = New(schema.Field(position), routines)
-			b.distinct, b.positions = append(b.distinct, made[position]), append(b.positions, position)
+	n := len(positions)
+	b := &Binder{
+		schema: schema, accepted: schema,
+		Columns: make([]*Column, n), distinct: make([]*Column, 0, n), positions: make([]int, 0, n),
+	}
+	for i, position := range positions {
+		at := slices.Index(b.positions, position)
+		if at < 0 {
+			at = len(b.positions)
+			b.distinct, b.positions = append(b.distinct, New(schema.Field(position), routines)), append(b.positions, position)
 		}
-		b.Columns = append(b.Columns, made[position])
+		b.Columns[i] = b.distinct[at]
 	}
 	return b
 }
@@ -101,6 +106,7 @@ func FindAll(schema *arrow.Schema, names []string) (positions []int, fields []ar
 	if schema == nil {
 		return nil, nil, fault.New(fault.ErrConfig, "the schema is nil")
 	}
+	positions, fields = make([]int, 0, len(names)), make([]arrow.Field, 0, len(names))
 	for _, name := range names {
 		position, err := Find(schema, name)
 		if err != nil {

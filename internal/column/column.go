@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -67,12 +68,14 @@ func (c *Column) Invalid(cause error) error {
 }
 
 // Bind checks n rows of data from row start, and makes them the column's rows.
-func (c *Column) Bind(data arrow.ArrayData, start, n int) error {
+func (c *Column) Bind(arrayData arrow.ArrayData, start, n int) error {
 	var err error
-	if c.Indices != nil {
+	if data, _ := arrayData.(*array.Data); data == nil {
+		err = errors.New("it has no data: it may have been released")
+	} else if c.Indices != nil {
 		err = c.bindDictionary(data, start, n)
-	} else if c.flat, err = c.cut(data, start, n); err == nil {
-		err = c.checkOffsets(c.flat)
+	} else if err = c.cut(&c.flat, data, start, n); err == nil {
+		err = c.checkOffsets(&c.flat)
 	}
 	if err != nil {
 		return c.Invalid(err)
@@ -91,27 +94,27 @@ func (c *Column) Release() {
 	c.dictionary, c.flat = nil, flat{}
 }
 
-func buffer(data arrow.ArrayData, i int) []byte {
+func buffer(data *array.Data, i int) []byte {
 	if buffers := data.Buffers(); i < len(buffers) && buffers[i] != nil {
 		return buffers[i].Bytes()
 	}
 	return nil
 }
 
-// cut finds the rows in data's buffers, in constant time.
-func (l Layout) cut(data arrow.ArrayData, start, n int) (flat, error) {
+// cut sets f to rows of data, in constant time.
+func (l Layout) cut(f *flat, data *array.Data, start, n int) (err error) {
 	if data.Offset() < 0 || data.Len() < start+n || data.Offset() > math.MaxInt-8-data.Len() {
-		return flat{}, fmt.Errorf("%d rows are needed of an array with offset %d and length %d", start+n, data.Offset(), data.Len())
+		return fmt.Errorf("%d rows are needed of an array with offset %d and length %d", start+n, data.Offset(), data.Len())
 	}
 	if n == 0 {
-		return flat{}, nil
+		*f = flat{}
+		return nil
 	}
 	first := data.Offset() + start
-	f := flat{length: n, bitOffset: first % 8}
-	var err error
+	f.length, f.bitOffset, f.validity = n, first%8, nil
 	if validity := buffer(data, 0); data.NullN() > 0 || data.NullN() < 0 && len(validity) > 0 {
 		if f.validity, err = section("validity", validity, first/8, (first+n+7)/8, 1); err != nil {
-			return flat{}, err
+			return err
 		}
 	}
 	switch values := buffer(data, 1); {
@@ -123,18 +126,18 @@ func (l Layout) cut(data arrow.ArrayData, start, n int) (flat, error) {
 	default:
 		f.values, err = section("values", values, first, first+n, l.Width)
 	}
-	return f, err
+	return err
 }
 
 func section(what string, data []byte, from, to, width int) ([]byte, error) {
-	if to > len(data)/width {
+	if overflow, size := bits.Mul(uint(to), uint(width)); overflow != 0 || size > uint(len(data)) {
 		return nil, fmt.Errorf("the %s buffer has %d bytes, too few for its rows", what, len(data))
 	}
 	return data[from*width : to*width], nil
 }
 
 // checkOffsets checks null rows too: the format requires their offsets to be in order.
-func (c *Column) checkOffsets(f flat) error {
+func (c *Column) checkOffsets(f *flat) error {
 	switch {
 	case f.length == 0:
 		return nil
@@ -158,8 +161,8 @@ func checkOffsets[T int32 | int64](offsets []T, ascending bool, size int) error 
 	return nil
 }
 
-func (c *Column) bindDictionary(data arrow.ArrayData, start, n int) (err error) {
-	if c.Indices.flat, err = c.Indices.cut(data, start, n); err != nil || n == 0 {
+func (c *Column) bindDictionary(data *array.Data, start, n int) (err error) {
+	if err = c.Indices.cut(&c.Indices.flat, data, start, n); err != nil || n == 0 {
 		return err
 	}
 	dictionary, _ := data.Dictionary().(*array.Data)
@@ -169,8 +172,8 @@ func (c *Column) bindDictionary(data arrow.ArrayData, start, n int) (err error) 
 	if int64(dictionary.Len()) > math.MaxInt32 {
 		return fmt.Errorf("its dictionary has %d entries, and the limit is %d", dictionary.Len(), math.MaxInt32)
 	}
-	entries, err := c.cut(dictionary, 0, max(dictionary.Len(), 0))
-	if err != nil {
+	var entries flat
+	if err := c.cut(&entries, dictionary, 0, max(dictionary.Len(), 0)); err != nil {
 		return fmt.Errorf("dictionary: %w", err)
 	}
 	if entries.length == 0 {
@@ -178,7 +181,7 @@ func (c *Column) bindDictionary(data arrow.ArrayData, start, n int) (err error) 
 		entries = flat{length: 1, values: make([]byte, 2*c.Width), validity: []byte{0}}
 	}
 	if c.dictionary == nil || !entries.equal(c.flat) {
-		if err := c.checkOffsets(entries); err != nil {
+		if err := c.checkOffsets(&entries); err != nil {
 			return fmt.Errorf("dictionary: %w", err)
 		}
 		c.DictionaryID = dictionaryIDs.Add(1)

@@ -63,6 +63,12 @@ func LayoutOf(typ arrow.DataType) Layout {
 	return layouts[ValueType(typ).ID()]
 }
 
+// IsCanonical reports whether a key of typ comes out of a table just as it went in.
+func IsCanonical(typ arrow.DataType) bool {
+	kind := LayoutOf(typ).Kind
+	return ValueType(typ) == typ && (kind == Bool || kind.IsInteger() || kind.IsBytes())
+}
+
 // IsSigned reports whether k is a signed integer of at most 64 bits.
 func (k Kind) IsSigned() bool { return k >= Int8 && k <= Int64 }
 

@@ -1,6 +1,8 @@
 package column
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
@@ -53,6 +55,17 @@ func (o *Output) Buffer(size int) *memory.Buffer {
 		o.Fail(err)
 	}
 	return memory.NewBufferBytes(goHeap.Allocate(size))
+}
+
+// Clone returns a copy of data.
+func (o *Output) Clone(data []byte) *memory.Buffer {
+	// Go aligns an allocation this large to a page, and append does not zero it first.
+	if o.Allocator == nil && len(data) > 32<<10 {
+		return memory.NewBufferBytes(slices.Clip(slices.Clone(data)))
+	}
+	buffer := o.Buffer(len(data))
+	copy(buffer.Bytes(), data)
+	return buffer
 }
 
 // Array returns an array of n rows, of which those listed are null. buffers follow the validity bitmap.

@@ -42,6 +42,9 @@ func ScratchRows(n int) int {
 	if n <= PassRows/8 {
 		return PassRows / 8
 	}
+	if n <= PassRows/2 {
+		return PassRows / 2
+	}
 	return max(n, PassRows)
 }
 

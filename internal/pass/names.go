@@ -1,8 +1,6 @@
 package pass
 
 import (
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/internal/fault"
@@ -11,18 +9,18 @@ import (
 // CheckNames refuses names that collide among results or among state. It checks
 // both whatever the step, so that a query that runs in one step runs in several.
 func CheckNames(keys []arrow.Field, states States) error {
+	taken := make(map[string]struct{}, 8) // small enough for the stack
 	for _, asState := range []bool{false, true} {
-		taken := map[string]bool{}
-		for _, field := range slices.Concat(keys, states.Fields(asState)) {
-			if !taken[field.Name] {
-				taken[field.Name] = true
-				continue
+		clear(taken)
+		for _, fields := range [][]arrow.Field{keys, states.Fields(asState)} {
+			for _, field := range fields {
+				if _, collides := taken[field.Name]; collides && asState {
+					return fault.New(fault.ErrConfig, "two state columns would be named %q", field.Name)
+				} else if collides {
+					return fault.New(fault.ErrConfig, "two output columns would be named %q", field.Name)
+				}
+				taken[field.Name] = struct{}{}
 			}
-			what := "output"
-			if asState {
-				what = "state"
-			}
-			return fault.New(fault.ErrConfig, "two %s columns would be named %q", what, field.Name)
 		}
 	}
 	return nil

@@ -52,8 +52,8 @@ type Keys interface {
 
 	// Select returns the groups with the given ids.
 	Select(ids []uint32) *Groups
-	// Sizes adds to sizes[i] the bytes that group i's key takes outside its row. It returns false if no key takes any.
-	Sizes(sizes []int64, g *Groups) bool
+	// Measure adds to sizes what each group's key takes outside its row.
+	Measure(sizes *Sizes, g *Groups)
 	// Emit copies keys into arrays.
 	Emit(out *column.Output, g *Groups) []arrow.ArrayData
 	// Discard frees what g's keys hold outside their rows. The groups cannot be read or found again.
@@ -86,6 +86,8 @@ type States interface {
 	// column it gives the place in Inputs of a column that UpdateFromRows takes instead, or -1 for nil.
 	// It reports false if some aggregate has no such column.
 	StandIns() ([]int, bool)
+	// EmitRows makes the state of each row of a window of any length, if StandIns allows.
+	EmitRows(out *column.Output, inputs []*column.Column, w column.Window) []arrow.ArrayData
 	// UpdateFromRows is Update for states that merge, given stand-ins for their inputs.
 	UpdateFromRows(standIns []*column.Column, w column.Window, g *Groups) error
 

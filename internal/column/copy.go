@@ -1,0 +1,46 @@
+package column
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/blockagg/blockagg/internal/cast"
+)
+
+// Copy copies the window at which r stands into an array of typ, the column's
+// value type. Its strings must fit in one array.
+func (o *Output) Copy(typ arrow.DataType, r *Reader) *array.Data {
+	switch r.column.Kind {
+	case Bytes:
+		return copyStrings[int32](o, typ, r)
+	case LargeBytes:
+		return copyStrings[int64](o, typ, r)
+	case Bool:
+		return o.Array(typ, r.at.N, r.Nulls, o.Bits(r.Values()))
+	}
+	return o.Array(typ, r.at.N, r.Nulls, o.Clone(r.Values()))
+}
+
+func copyStrings[T int32 | int64](o *Output, typ arrow.DataType, r *Reader) *array.Data {
+	text, startBytes, endBytes := r.Spans()
+	starts, ends, nulls := cast.Slice[T](startBytes), cast.Slice[T](endBytes), r.Nulls
+	buffer := o.Buffer((len(starts) + 1) * cast.SizeOf[T]())
+	offsets := cast.Slice[T](buffer.Bytes())
+	offsets[0] = 0
+	if r.at.Sel == nil && len(nulls) == 0 && len(starts) > 0 {
+		for i, end := range ends {
+			offsets[i+1] = end - starts[0]
+		}
+		return o.Array(typ, len(starts), nil, buffer, o.Clone(text[starts[0]:ends[len(ends)-1]]))
+	}
+	for i, start := range starts {
+		if offsets[i+1] = offsets[i] + ends[i] - start; len(nulls) > 0 && nulls[0] == uint32(i) {
+			offsets[i+1], nulls = offsets[i], nulls[1:]
+		}
+	}
+	copied := o.Buffer(int(offsets[len(starts)]))
+	for i, start := range starts {
+		copy(copied.Bytes()[offsets[i]:offsets[i+1]], text[start:])
+	}
+	return o.Array(typ, len(starts), r.Nulls, buffer, copied)
+}
