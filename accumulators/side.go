@@ -7,9 +7,9 @@ import (
 	"github.com/blockagg/blockagg/internal/cast"
 )
 
-// sideShift gives a side's blocks 2,048 entries: small, as a tiny aggregation pays for a whole one.
+// sideShift gives a side's blocks 1,024 entries: small, as a tiny aggregation pays for a whole one.
 const (
-	sideShift   = 11
+	sideShift   = 10
 	sideEntries = 1 << sideShift
 )
 

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	firstBuckets = 256
+	firstBuckets = 128
 	// prefetchBytes is the size from which an index no longer stays in the second-level cache beside its rows.
 	prefetchBytes = 256 << 10
 
