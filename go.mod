@@ -13,6 +13,7 @@ require (
 	github.com/klauspost/cpuid/v2 v2.4.2
 	github.com/mmcloughlin/avo v0.6.0
 	github.com/schollz/progressbar/v3 v3.19.1
+	golang.org/x/arch v0.34.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0
 	pgregory.net/rapid v1.3.0

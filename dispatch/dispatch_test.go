@@ -3,11 +3,15 @@ package dispatch
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/klauspost/cpuid/v2"
+
+	"github.com/blockagg/blockagg/asm"
+	"github.com/blockagg/blockagg/internal/simd"
 )
 
 func TestAVX2NeedsEveryFeatureThatItUses(t *testing.T) {
@@ -51,4 +55,24 @@ func ExampleTier_Resolve() {
 	tier, err := Portable.Resolve()
 	fmt.Println(tier, err)
 	// Output: portable <nil>
+}
+
+// CI names the tier that it means to test, so that a run which fell back to another cannot pass.
+func TestExpectedTierIsChosen(t *testing.T) {
+	want := os.Getenv("BLOCKAGG_EXPECT_TIER")
+	if want == "" {
+		t.Skip("BLOCKAGG_EXPECT_TIER is not set")
+	}
+	if got, err := Auto.Resolve(); err != nil || got.String() != want {
+		t.Errorf("the best tier is %v, not %s (%v)", got, want, err)
+	}
+}
+
+func TestNEONNeedsNoWordFromCPUID(t *testing.T) {
+	if _, built := asm.For(simd.NEON); !built {
+		t.Skip("this build has no NEON tier")
+	}
+	if err := NEON.check(new(cpuid.CPUInfo)); err != nil {
+		t.Error(err)
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/blockagg/blockagg/gen/internal/avx2"
 	"github.com/blockagg/blockagg/gen/internal/loops"
+	"github.com/blockagg/blockagg/gen/internal/neon"
 	"github.com/blockagg/blockagg/gen/internal/spec"
 )
 
@@ -17,6 +18,7 @@ var tiers = []struct {
 	emit func(spec.Tier) (spec.Assembly, error)
 }{
 	{spec.Tier{Name: "AVX2", Arch: "amd64"}, avx2.Emit},
+	{spec.Tier{Name: "NEON", Arch: "arm64"}, neon.Emit},
 }
 
 // render returns every generated file by its path in the module.

@@ -183,7 +183,8 @@ func (t *table) emitDictionary(out *column.Output, k *keyColumn, typ *arrow.Dict
 
 // distinct returns the distinct values that are not null, and sets each row's index among them.
 func (t *table) distinct(out *column.Output, values arrow.ArrayData, nulls, indices []uint32) (arrow.ArrayData, error) {
-	env := pass.Env{Routines: t.Routines, Source: blockstore.NewSource(blockstore.Options{}), Seed: simd.Mix(t.Seed)}
+	opts := blockstore.Options{BlockBytes: min(max(64*values.Len(), 2<<10), t.Source.BlockBytes())}
+	env := pass.Env{Routines: t.Routines, Source: blockstore.NewSource(opts), Seed: simd.Mix(t.Seed)}
 	defer env.Source.Close()
 	field := arrow.Field{Type: values.DataType()}
 	entries, err := Compose(env, []arrow.Field{field}, 0)

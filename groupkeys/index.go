@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	firstBuckets = 128
+	// A table starts tiny, and skips a size on its first growth.
+	firstBuckets, secondBuckets = 64, 256
 	// prefetchBytes is the size from which an index no longer stays in the second-level cache beside its rows.
 	prefetchBytes = 256 << 10
 
@@ -41,8 +42,10 @@ func (s shape) capacity() int {
 
 func (s shape) next() shape {
 	switch {
+	case s.buckets == 0:
+		s.buckets = min(firstBuckets, s.maxBuckets)
 	case s.buckets < s.maxBuckets:
-		s.buckets = min(max(2*s.buckets, firstBuckets), s.maxBuckets)
+		s.buckets = min(max(2*s.buckets, secondBuckets), s.maxBuckets)
 	case s.split+1 < s.segments:
 		s.split++
 	default:
