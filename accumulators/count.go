@@ -23,9 +23,12 @@ func planCount(p *planner) error {
 	switch {
 	case p.merging:
 		c, err = p.mergedCount()
-	case len(p.agg.Args) == 0:
+	case len(p.agg.Args) == 0 && p.agg.Filter == "":
 		c = p.rowCount()
 	default:
+		if len(p.agg.Args) == 0 {
+			p.agg.Args = []string{p.agg.Filter} // the rows that pass are those where it has a value
+		}
 		if in, err = p.arg(); err == nil {
 			c = p.valueCount(in)
 		}

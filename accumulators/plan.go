@@ -31,6 +31,9 @@ type planner struct {
 }
 
 func (s *set) plan(agg pass.Agg) error {
+	if agg.User != nil {
+		return planUser(&planner{s, agg})
+	}
 	plan, ok := functions[agg.Func]
 	if !ok {
 		return fault.New(fault.ErrConfig, "no aggregate function %q: the functions are %s",
@@ -39,20 +42,58 @@ func (s *set) plan(agg pass.Agg) error {
 	return plan(&planner{s, agg})
 }
 
-// arg returns the aggregate's only argument.
-func (p *planner) arg() (*input, error) {
-	if len(p.agg.Args) != 1 {
-		return nil, fault.New(fault.ErrConfig, "%s takes one column, not %d", p.agg.Func, len(p.agg.Args))
+// filter returns the aggregate's filter, or nil.
+func (p *planner) filter() (*input, error) {
+	if p.agg.Filter == "" {
+		return nil, nil
 	}
-	position, err := column.Find(p.schema, p.agg.Args[0])
+	position, err := column.Find(p.schema, p.agg.Filter)
 	if err != nil {
 		return nil, err
 	}
-	in := p.inputAt(position)
-	if in.Kind == column.Unsupported {
-		return nil, p.unsupported(in)
+	in := p.inputAt(position, nil, nil)
+	if in.Kind != column.Bool {
+		return nil, fault.New(fault.ErrUnsupported, "the filter of %q is column %q of type %s, not bool", p.agg.Name, in.field.Name, in.field.Type)
 	}
 	return in, nil
+}
+
+// args returns the aggregate's n arguments. All skip the rows where any is null or the filter is not true.
+func (p *planner) args(n int) ([]*input, error) {
+	if len(p.agg.Args) != n {
+		return nil, fault.New(fault.ErrConfig, "%s takes %d columns, not %d", p.agg.Func, n, len(p.agg.Args))
+	}
+	filter, err := p.filter()
+	if err != nil {
+		return nil, err
+	}
+	positions, _, err := column.FindAll(p.schema, p.agg.Args)
+	if err != nil {
+		return nil, err
+	}
+	// Each input takes on the nulls of the one before, so the last has them all, and the others then take on its.
+	var last *input
+	for _, position := range positions {
+		if last, filter = p.inputAt(position, filter, last), nil; last.Kind == column.Unsupported {
+			return nil, p.unsupported(last)
+		}
+	}
+	args := make([]*input, n)
+	for i, position := range positions {
+		if args[i] = last; i < n-1 {
+			args[i] = p.inputAt(position, nil, last)
+		}
+	}
+	return args, nil
+}
+
+// arg returns the aggregate's only argument.
+func (p *planner) arg() (*input, error) {
+	args, err := p.args(1)
+	if err != nil {
+		return nil, err
+	}
+	return args[0], nil
 }
 
 func (p *planner) unsupported(in *input) error {
@@ -62,9 +103,6 @@ func (p *planner) unsupported(in *input) error {
 	}
 	return fault.New(fault.ErrUnsupported, "%s cannot take %s %q of type %s", p.agg.Func, what, in.field.Name, in.field.Type)
 }
-
-// valueType is in's type without its encoding.
-func (in *input) valueType() arrow.DataType { return column.ValueType(in.field.Type) }
 
 func (p *planner) partName(part string) string { return p.agg.Name + "_" + part }
 
@@ -86,7 +124,7 @@ func (p *planner) statePart(parts ...string) (in *input, part string, err error)
 		if err != nil {
 			return nil, "", err
 		}
-		return p.inputAt(position), part, nil
+		return p.inputAt(position, nil, nil), part, nil
 	}
 	return nil, "", fault.New(fault.ErrConfig, "the state of %q is ambiguous: there are columns %s", p.agg.Name, strings.Join(present, " and "))
 }
@@ -99,8 +137,10 @@ func (p *planner) wantType(in *input, want arrow.DataType) error {
 	return nil
 }
 
-func (p *planner) result(typ arrow.DataType, nullable bool, emit emitter) {
+// result adds the result column. What it returns is valid until the next is added.
+func (p *planner) result(typ arrow.DataType, nullable bool, emit emitter) *output {
 	p.results = append(p.results, output{field: arrow.Field{Name: p.agg.Name, Type: typ, Nullable: nullable}, emit: emit})
+	return &p.results[len(p.results)-1]
 }
 
 // part adds a state column. What it returns is valid until the next is added.

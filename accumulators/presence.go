@@ -1,7 +1,6 @@
 package accumulators
 
 import (
-	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
 )
 
@@ -14,7 +13,7 @@ type presence struct {
 	marked int
 	known  int // groups from here on have had no update at all
 
-	valid, nulls []uint32
+	nulls []uint32
 }
 
 func (s *set) presenceOf(in *input) *presence {
@@ -41,7 +40,7 @@ func (c *presence) update(g *pass.Groups, rows int) (err error) {
 		return nil
 	}
 	ids := g.PerRow().IDs
-	for _, i := range column.Complement(&c.valid, c.in.Nulls, rows) {
+	for _, i := range c.in.validRows(rows) {
 		if mark := c.empty.find(ids[i]); mark != nil && *mark {
 			*mark = false
 			c.marked--

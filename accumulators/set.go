@@ -16,6 +16,7 @@ type set struct {
 	pass.Env
 	schema  *arrow.Schema
 	merging bool // the input is state
+	ordered bool
 
 	inputs   []*input
 	cells    []cell
@@ -30,23 +31,29 @@ type set struct {
 	countScratch   []int64
 }
 
-// input is a column that aggregates read.
-type input struct {
-	column.Reader
-	column.Layout
-	field    arrow.Field
-	position int
-	// checks find values that cannot be state.
-	checks []func(*input) error
-	// standIn means that the window is of rows, each of which counts as the state of one.
-	standIn bool
-}
-
-// cell is one piece of state.
+// cell is one piece of state. The interfaces after it are for cells that hold memory outside the rows.
 type cell interface {
-	// update adds the window at which the inputs stand.
+	// update adds the window at which the inputs stand, which has so many rows.
 	update(g *pass.Groups, rows int) error
 }
+
+// grower is a cell whose update allocates.
+type grower interface {
+	// need bounds the bytes that update would allocate for the window at which the inputs stand, with so many groups in all.
+	need(rows, groups int) int64
+}
+
+// holder is a cell whose groups each hold memory.
+type holder interface {
+	// discard frees what g's groups hold.
+	discard(g *pass.Groups)
+}
+
+// drainer is a cell that holds memory for updating, which it can shed once output has reached id.
+type drainer interface{ drain(id int) }
+
+// clearer is a cell that has to know when all groups, already discarded, are forgotten.
+type clearer interface{ clear() }
 
 // cellKey identifies a cell that aggregates can share.
 type cellKey struct {
@@ -62,6 +69,8 @@ type output struct {
 	field   arrow.Field
 	emit    emitter
 	standIn *standIn // of a part, if it has one
+	// measure, if set, adds to sizes what each group takes beyond a fixed-width value.
+	measure func(sizes []int64, g *pass.Groups)
 }
 
 // emitter copies one column of the given groups into an array of type typ.
@@ -96,17 +105,6 @@ func (s *set) newSlot(size int) *slot {
 	return s.slots[len(s.slots)-1]
 }
 
-func (s *set) inputAt(position int) *input {
-	for _, in := range s.inputs {
-		if in.position == position {
-			return in
-		}
-	}
-	field := s.schema.Field(position)
-	s.inputs = append(s.inputs, &input{Layout: column.LayoutOf(field.Type), field: field, position: position})
-	return s.inputs[len(s.inputs)-1]
-}
-
 // share returns the cell of this kind on in, which create makes the first time.
 func share[C cell](s *set, kind string, in *input, create func() C) C {
 	key := cellKey{kind, in}
@@ -118,6 +116,7 @@ func share[C cell](s *set, kind string, in *input, create func() C) C {
 }
 
 func (s *set) RowBytes() int { return s.rowBytes }
+func (s *set) Ordered() bool { return s.ordered }
 
 func (s *set) Place(offset int) {
 	for _, slot := range s.slots {
@@ -163,9 +162,15 @@ func (s *set) Check(inputs []*column.Column, n int) error {
 }
 
 func (s *set) Need(inputs []*column.Column, w column.Window, groups int) (bytes int64) {
-	if slices.ContainsFunc(inputs, func(c *column.Column) bool { return c != nil && c.MayHaveNulls() }) {
+	s.seek(inputs, w, false)
+	if slices.ContainsFunc(s.inputs, func(in *input) bool { return len(in.Nulls) > 0 }) {
 		for _, side := range s.sides {
 			bytes += side.need(w.N, groups)
+		}
+	}
+	for _, c := range s.cells {
+		if c, ok := c.(grower); ok {
+			bytes += c.need(w.N, groups)
 		}
 	}
 	return bytes
@@ -177,14 +182,6 @@ func (s *set) Update(inputs []*column.Column, w column.Window, g *pass.Groups) e
 
 func (s *set) UpdateFromRows(standIns []*column.Column, w column.Window, g *pass.Groups) error {
 	return s.update(standIns, w, g, true)
-}
-
-func (s *set) seek(inputs []*column.Column, w column.Window, standIns bool) {
-	for i, in := range s.inputs {
-		if in.standIn, in.Nulls = standIns, nil; inputs[i] != nil {
-			in.Seek(inputs[i], w)
-		}
-	}
 }
 
 func (s *set) update(inputs []*column.Column, w column.Window, g *pass.Groups, standIns bool) error {
@@ -205,9 +202,30 @@ func (s *set) Emit(out *column.Output, g *pass.Groups, asState bool) []arrow.Arr
 	return arrays
 }
 
+func (s *set) Measure(sizes *pass.Sizes, g *pass.Groups, asState bool) {
+	for _, o := range s.outputs(asState) {
+		if o.measure != nil {
+			o.measure(sizes.Of(g), g)
+		}
+	}
+}
+
+func (s *set) Discard(g *pass.Groups) {
+	for _, c := range s.cells {
+		if c, ok := c.(holder); ok {
+			c.discard(g)
+		}
+	}
+}
+
 func (s *set) Drain(id int) {
 	for _, side := range s.sides {
 		side.freeBefore(id)
+	}
+	for _, c := range s.cells {
+		if c, ok := c.(drainer); ok {
+			c.drain(id)
+		}
 	}
 }
 
@@ -216,7 +234,7 @@ func (s *set) Clear() {
 		side.clear()
 	}
 	for _, c := range s.cells {
-		if c, ok := c.(interface{ clear() }); ok {
+		if c, ok := c.(clearer); ok {
 			c.clear()
 		}
 	}

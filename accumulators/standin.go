@@ -20,7 +20,11 @@ type standIn struct {
 // converter makes a part from the n rows at which in stands.
 type converter func(out *column.Output, part arrow.Field, in *input, n int) arrow.ArrayData
 
-func (o *output) from(in *input, convert converter) { o.standIn = &standIn{in, convert} }
+func (o *output) from(in *input, convert converter) {
+	if in == nil || in.filter == nil && in.partner == nil {
+		o.standIn = &standIn{in, convert}
+	}
+}
 
 func (s *set) StandIns() ([]int, bool) {
 	var places []int

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blockagg/blockagg/dispatch"
@@ -21,12 +22,33 @@ const (
 func (s Step) readsState() bool  { return s == Intermediate || s == Final }
 func (s Step) writesState() bool { return s == Partial || s == Intermediate }
 
+// Order is the direction in which a column is sorted. NaN is the largest float, and strings compare by bytes.
+type Order struct {
+	Descending bool
+	NullsFirst bool
+}
+
 // Config describes an aggregation.
 type Config struct {
 	// Keys names the columns to group by. With none there is one group, even with no rows.
 	Keys []string
 	// Aggs lists the aggregates. With none the output is the distinct keys.
 	Aggs []Agg
+	// Filter, unless empty, names a bool column. Rows where it is false or null
+	// are dropped, and create no group. A step that reads state ignores it.
+	Filter string
+	// IsKey, if set, makes a key of every other column that it accepts, as in a log
+	// store whose labels differ from batch to batch. Such columns hold strings, may
+	// appear, vanish and change order, and count as null where they are absent. They
+	// follow Keys in the output, sorted by name, and Schema is final at the first Next.
+	// The columns that Keys, Aggs and Filter name must be in every batch, in any place.
+	IsKey func(arrow.Field) bool
+	// Sorted promises that the input is sorted by Keys. Finished groups then come out of
+	// Poll in order, and memory stays bounded. Input out of order is [ErrNotSorted].
+	// Aggregate uses one thread for it.
+	Sorted bool
+	// Order says how each of Keys is sorted. Those that it does not reach ascend, with nulls last.
+	Order []Order
 	// Step is Single unless set. A step that reads state finds it by column
 	// name and type alone, in any order, and ignores other columns.
 	Step Step

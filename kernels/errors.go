@@ -15,6 +15,8 @@ var (
 	// ErrInvalidInput is a batch that is malformed or has the wrong schema.
 	// Such a batch changes nothing. It wraps arrow.ErrInvalid.
 	ErrInvalidInput = fault.ErrInvalidInput
+	// ErrNotSorted is input that breaks the promise of Config.Sorted. It wraps [ErrInvalidInput].
+	ErrNotSorted = fault.New(ErrInvalidInput, "the input is not sorted")
 	// ErrOverflow is a result that does not fit its type.
 	ErrOverflow = fault.ErrOverflow
 	// ErrLimit is a limit that was reached. See [LimitError].

@@ -32,7 +32,7 @@ func newTable(p *plan, budget *blockstore.Budget, seed uint64) (*table, error) {
 	source := blockstore.NewSource(blockstore.Options{
 		Allocator: p.Allocator, Budget: budget, BlockBytes: p.knobs.BlockBytes, Sparse: p.sparse,
 	})
-	env := pass.Env{Routines: p.routines, Source: source, Seed: seed, Knobs: p.knobs}
+	env := pass.Env{Routines: p.routines, Source: source, Seed: seed, Knobs: p.knobs, NewKeys: groupkeys.Compose, ResultsOnly: !p.Step.writesState()}
 	t := &table{plan: p, source: source, budget: budget, limit: budget.Limit()}
 	var err error
 	if t.states, err = accumulators.Compose(env, p.in, p.aggs, p.Step.readsState()); err == nil {
@@ -174,9 +174,11 @@ func (t *table) batchRows() int {
 func (t *table) emit(out *column.Output) (int, []arrow.ArrayData) {
 	g := t.keys.Select(column.Sequence(&t.ids, t.emitted, min(t.pending(), t.batchRows())))
 	t.keys.Measure(&t.sizes, g)
+	t.states.Measure(&t.sizes, g, t.Step.writesState())
 	t.sizes.Cut(g, int64(t.outputRowBytes()), int64(t.knobs.OutputBytes))
 	arrays := append(t.keys.Emit(out, g), t.states.Emit(out, g, t.Step.writesState())...)
 	t.keys.Discard(g)
+	t.states.Discard(g)
 	t.emitted += len(g.Rows)
 	return len(g.Rows), arrays
 }
@@ -196,5 +198,7 @@ func (t *table) recycle() {
 
 // emitAll copies the state of all groups into arrays, however large.
 func (t *table) emitAll(out *column.Output) []arrow.ArrayData {
-	return t.states.Emit(out, t.keys.Select(column.Sequence(&t.ids, 0, t.keys.Len())), true)
+	g := t.keys.Select(column.Sequence(&t.ids, 0, t.keys.Len()))
+	defer t.states.Discard(g)
+	return t.states.Emit(out, g, true)
 }

@@ -21,6 +21,15 @@ func (o *Output) Copy(typ arrow.DataType, r *Reader) *array.Data {
 	return o.Array(typ, r.at.N, r.Nulls, o.Clone(r.Values()))
 }
 
+// CopyRows is Copy for the listed rows of the window.
+func (o *Output) CopyRows(typ arrow.DataType, r *Reader, rows []uint32) *array.Data {
+	if r.picked == nil {
+		r.picked = new(Reader)
+	}
+	r.picked.Seek(r.column, r.window.Pick(append(Scratch(&r.pickedRows, len(rows))[:0], rows...)))
+	return o.Copy(typ, r.picked)
+}
+
 func copyStrings[T int32 | int64](o *Output, typ arrow.DataType, r *Reader) *array.Data {
 	text, startBytes, endBytes := r.Spans()
 	starts, ends, nulls := cast.Slice[T](startBytes), cast.Slice[T](endBytes), r.Nulls

@@ -85,6 +85,12 @@ func (o *Output) Array(typ arrow.DataType, n int, nulls []uint32, buffers ...*me
 	return data
 }
 
+// Adopt takes over the caller's reference to values, and returns its data.
+func (o *Output) Adopt(values arrow.Array) arrow.ArrayData {
+	o.owned = append(o.owned, values)
+	return values.Data()
+}
+
 // Bits packs values, each 0 or 1, into a bitmap.
 func (o *Output) Bits(values []byte) *memory.Buffer {
 	buffer := o.Buffer((len(values) + 7) / 8)

@@ -18,17 +18,19 @@ type Reader struct {
 	Nulls []uint32
 
 	column *Column
+	window Window // as Seek got it
 	at     Window // into the column's values
 	values []byte // nil until gathered
 
-	indices          *Reader
-	positions, nulls []uint32
-	gathered, filled []uint64
+	pickedRows                []uint32
+	indices, picked           *Reader
+	positions, nulls, notTrue []uint32
+	gathered, filled          []uint64
 }
 
 // Seek moves r to a window of c.
 func (r *Reader) Seek(c *Column, w Window) {
-	r.column, r.at, r.values, r.Nulls = c, w, nil, nil
+	r.column, r.window, r.at, r.values, r.Nulls = c, w, w, nil, nil
 	if c.Indices != nil {
 		r.seekEntries(w)
 	}
@@ -116,6 +118,16 @@ func (r *Reader) Values() []byte {
 		c.gather(r.values, c.values[w.Start*c.Width:], w.Sel)
 	}
 	return r.values
+}
+
+// NotTrue lists the rows of a Bool window that are false or null.
+func (r *Reader) NotTrue() []uint32 {
+	rows, k := Scratch(&r.notTrue, r.at.N), 0
+	for i, value := range r.Filled(zeros[:1]) {
+		rows[k] = uint32(i)
+		k += int(value ^ 1)
+	}
+	return rows[:k]
 }
 
 // Filled returns Values with neutral in place of each null. It is valid until the next call.

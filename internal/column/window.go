@@ -94,3 +94,30 @@ func Without(list, unwanted []uint32) []uint32 {
 	}
 	return kept
 }
+
+// Union lists in buffer the numbers below n that are in either ascending list. a may be what buffer last held.
+func Union(buffer *[]uint32, a, b []uint32, n int) []uint32 {
+	if len(b) == 0 {
+		return a
+	}
+	// Merging from the back into the far end leaves a intact until it has been read.
+	merged := Scratch(buffer, 2*n)
+	k, i, j := len(merged), len(a)-1, len(b)-1
+	for i >= 0 && j >= 0 {
+		x, y := a[i], b[j]
+		k--
+		merged[k] = max(x, y)
+		if x >= y {
+			i--
+		}
+		if y >= x {
+			j--
+		}
+	}
+	rest := a[:i+1]
+	if j >= 0 {
+		rest = b[:j+1]
+	}
+	first := copy(merged, rest)
+	return merged[:first+copy(merged[first:], merged[k:])]
+}

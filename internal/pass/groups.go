@@ -78,6 +78,31 @@ func Gather[T any](dst []T, rows []Row, offset int) {
 	}
 }
 
+// RowList makes lists of addresses for code outside the module. Each is valid until the next call.
+type RowList struct{ groups Groups }
+
+// Pick returns the address at offset in each of the listed rows, or in all if list is nil.
+func (l *RowList) Pick(rows []Row, list []uint32, offset int) []Row {
+	if list == nil {
+		for i, addresses := 0, l.groups.resize(len(rows)); i < len(rows); i++ {
+			addresses[i] = uintptr(rows[i]) + uintptr(offset)
+		}
+		return l.groups.Rows
+	}
+	for i, addresses := 0, l.groups.resize(len(list)); i < len(list); i++ {
+		addresses[i] = uintptr(rows[list[i]]) + uintptr(offset)
+	}
+	return l.groups.Rows
+}
+
+// Over returns the address of each size bytes of data, which the caller keeps alive on the heap.
+func (l *RowList) Over(data []byte, size int) []Row {
+	for i, addresses := 0, l.groups.resize(len(data)/size); i < len(addresses); i++ {
+		addresses[i] = uintptr(unsafe.Pointer(&data[i*size]))
+	}
+	return l.groups.Rows
+}
+
 // CheckIDs checks ids that a caller of a public package supplied.
 func CheckIDs(ids []uint32, groups int) error {
 	for _, id := range ids {

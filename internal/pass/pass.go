@@ -23,6 +23,10 @@ type Env struct {
 	Source   *blockstore.Source
 	Seed     uint64
 	Knobs    tuning.Knobs
+	// ResultsOnly promises that no state column will be asked for.
+	ResultsOnly bool
+	// NewKeys, if set, makes a table for an aggregate that needs distinct values.
+	NewKeys func(env Env, keys []arrow.Field, stateBytes int) (Keys, error)
 }
 
 // Keys maps keys to groups, and owns the groups' rows. What a method returns is
@@ -72,6 +76,8 @@ type States interface {
 	Fields(asState bool) []arrow.Field
 	// RowBytes is the size of the state in a row.
 	RowBytes() int
+	// Ordered reports whether some aggregate depends on the order of its input.
+	Ordered() bool
 	// Place sets where in a row the state starts.
 	Place(offset int)
 
@@ -91,9 +97,13 @@ type States interface {
 	// UpdateFromRows is Update for states that merge, given stand-ins for their inputs.
 	UpdateFromRows(standIns []*column.Column, w column.Window, g *Groups) error
 
+	// Measure adds to sizes what each group's output takes beyond its fixed-width values.
+	Measure(sizes *Sizes, g *Groups, asState bool)
 	// Emit copies results or state into arrays.
 	Emit(out *column.Output, g *Groups, asState bool) []arrow.ArrayData
-	// Drain frees what the groups before id hold outside their rows.
+	// Discard frees the variable-size state of g. The groups cannot be read or updated again.
+	Discard(g *Groups)
+	// Drain frees what else the groups before id hold outside their rows. It may end all updating.
 	Drain(id int)
 	// Clear forgets all groups.
 	Clear()
@@ -104,4 +114,9 @@ type Agg struct {
 	Func string
 	Args []string // column names
 	Name string
+	// Filter, unless empty, names a bool column. Rows where it is not true count as having no value.
+	Filter   string
+	Quantile float64 // of quantile_cont
+	N        int     // of min_n and max_n
+	User     *User   // of a user-defined aggregate
 }

@@ -1,0 +1,17 @@
+package pass
+
+import (
+	"reflect"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
+
+// User is a user-defined aggregate with its state type erased. Each Row points to a State.
+type User struct {
+	State  reflect.Type
+	Result arrow.DataType
+	Update func(states []Row, args []arrow.Array) error
+	Merge  func(into, from []Row) error
+	Finish func(states []Row, results array.Builder) error
+}
