@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
-.PHONY: build test test-long generate check-generated lint bench
+.PHONY: build test test-long generate check-generated lint bench microbench
 
 build:
 	go build -o bin/blockagg ./cmd/blockagg
@@ -29,3 +29,7 @@ lint:
 
 bench:
 	cd bench && go run . speed
+
+# Flags go in ARGS, as in: make microbench ARGS="--filter Hash"
+microbench:
+	@go run ./cmd/blockagg bench $(ARGS)
