@@ -1,0 +1,85 @@
+package sortkey
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
+)
+
+const signBit = 1 << 63
+
+// rank returns, for values of up to 8 bytes, numbers that rise in the column's
+// order. Only their top Width bytes differ. A null's is arbitrary.
+func (p *part) rank() []uint64 {
+	values := p.reader.Values()
+	ranks, flip := column.Scratch(&p.ranks, len(values)/p.Width), p.inversion()
+	if p.Kind.IsSigned() {
+		flip ^= signBit
+	}
+	switch {
+	case p.Kind == column.Float32:
+		rankFloats(ranks, cast.Slice[uint32](values), uint64(math.Float32bits(float32(math.Inf(1))))<<32, flip, p.zerosEqual)
+	case p.Kind == column.Float64:
+		rankFloats(ranks, cast.Slice[uint64](values), math.Float64bits(math.Inf(1)), flip, p.zerosEqual)
+	case p.Width == 1:
+		rankIntegers(ranks, values, flip)
+	case p.Width == 2:
+		rankIntegers(ranks, cast.Slice[uint16](values), flip)
+	case p.Width == 4:
+		rankIntegers(ranks, cast.Slice[uint32](values), flip)
+	default:
+		rankIntegers(ranks, cast.Slice[uint64](values), flip)
+	}
+	return ranks
+}
+
+func rankIntegers[T uint8 | uint16 | uint32 | uint64](ranks []uint64, values []T, flip uint64) {
+	shift := 64 - 8*cast.SizeOf[T]()
+	for i, value := range values[:len(ranks)] {
+		ranks[i] = uint64(value)<<shift ^ flip
+	}
+}
+
+func rankFloats[T uint32 | uint64](ranks []uint64, values []T, infinity, flip uint64, zerosEqual bool) {
+	shift := 64 - 8*cast.SizeOf[T]()
+	for i, value := range values[:len(ranks)] {
+		bits := uint64(value) << shift
+		if magnitude := bits &^ signBit; magnitude > infinity {
+			bits = math.MaxInt64 >> shift << shift
+		} else if zerosEqual && magnitude == 0 {
+			bits = 0
+		}
+		ifNegative := uint64(int64(bits)>>63) << shift
+		ranks[i] = bits ^ (ifNegative | signBit) ^ flip
+	}
+}
+
+func (p *part) appendRanks(keys [][]byte) {
+	ranks := p.rank()
+	if p.Width == 8 {
+		for _, row := range p.valid {
+			keys[row] = binary.BigEndian.AppendUint64(append(keys[row], valueMark), ranks[row])
+		}
+		return
+	}
+	encoded := [9]byte{valueMark}
+	for _, row := range p.valid {
+		binary.BigEndian.PutUint64(encoded[1:], ranks[row])
+		keys[row] = append(keys[row], encoded[:1+p.Width]...)
+	}
+}
+
+// appendDecimals encodes integers of several words, the least significant first.
+func (p *part) appendDecimals(keys [][]byte) {
+	words, n, flip := cast.Slice[uint64](p.reader.Values()), p.Width/8, p.inversion()
+	for _, row := range p.valid {
+		value := words[int(row)*n:][:n]
+		key := binary.BigEndian.AppendUint64(append(keys[row], valueMark), value[n-1]^signBit^flip)
+		for i := n - 2; i >= 0; i-- {
+			key = binary.BigEndian.AppendUint64(key, value[i]^flip)
+		}
+		keys[row] = key
+	}
+}
