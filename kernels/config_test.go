@@ -58,14 +58,12 @@ func TestUnlistedTypesAreRefusedByName(t *testing.T) {
 	}
 	for _, dataType := range append(never, arrowgen.AllTypes...) {
 		t.Run(dataType.String(), func(t *testing.T) {
-			schema := arrow.NewSchema([]arrow.Field{{Name: "payload", Type: dataType, Nullable: true}}, nil)
+			schema := arrow.NewSchema([]arrow.Field{{Name: "payload", Type: dataType, Nullable: true}, {Name: "n", Type: int64s}}, nil)
 			if !hasKind(keyTypes, dataType) {
 				wantRefusal(t, schema, configFor(groupBy("payload")), kernels.ErrUnsupported, "payload", dataType.String())
 			}
-			for _, f := range functions {
-				if f.inputs != nil && !hasKind(f.inputs, dataType) {
-					wantRefusal(t, schema, configFor(groupBy("", call(f.name, "payload"))), kernels.ErrUnsupported, "payload", dataType.String())
-				}
+			for _, agg := range callsBeside("n", "payload", func(list []arrow.DataType) bool { return !hasKind(list, dataType) }) {
+				wantRefusal(t, schema, configFor(groupBy("", agg)), kernels.ErrUnsupported, "payload", dataType.String())
 			}
 		})
 	}

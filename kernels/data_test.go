@@ -155,7 +155,7 @@ func groupBy(keys string, aggs ...oracle.Agg) oracle.Query {
 var (
 	countByKey = groupBy("k", countAll)
 	sumByKey   = groupBy("k", countAll, call("sum", "v"))
-	allByKey   = groupBy("k", append(everyCall("v", int64s), countAll)...)
+	allByKey   = groupBy("k", call("sum", "v"), call("mean", "v"), call("min", "v"), call("max", "v"), call("count", "v"), countAll)
 )
 
 // paddedNumber is a distinct string of the given length for each n.

@@ -155,9 +155,16 @@ func TestManyKeyColumns(t *testing.T) {
 
 func TestNoRows(t *testing.T) {
 	for _, dataType := range orderedTypes {
-		empty := batchOf("k v", parse(t, texts, `[]`), parse(t, dataType, `[]`))
+		columns := []arrowgen.Column{arrowgen.Key("k", texts), arrowgen.Input("v", dataType)}
+		empty := arrowgen.Table{BatchRows: []int{0}, Columns: columns}.Batches()[0]
 		aggs := append(everyCall("v", dataType), countAll)
-		want := "[" + strings.Repeat("null ", len(aggs)-2) + "0 0]"
+		values := slices.Repeat([]string{"null"}, len(aggs))
+		for i, agg := range aggs {
+			if strings.HasPrefix(agg.Func, "count") {
+				values[i] = "0"
+			}
+		}
+		want := "[" + strings.Join(values, " ") + "]"
 		for _, in := range []input{{schema: empty.Schema()}, inputOf(empty, empty)} {
 			expect(t, in, groupBy("", aggs...), want)
 			expect(t, in, groupBy("k", aggs...), "")

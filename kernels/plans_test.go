@@ -49,9 +49,10 @@ func add(t tester, agg *kernels.Aggregator, batches ...arrow.RecordBatch) {
 // An outcome is what a run returned, and what it showed of its path.
 type outcome struct {
 	input
-	err    error
-	polled int             // rows that came out before the input ended
-	stats  []kernels.Stats // of the step that read the rows, after each batch
+	err      error
+	shuffled bool            // several threads took the batches, in any order
+	polled   int             // rows that came out before the input ended
+	stats    []kernels.Stats // of the step that read the rows, after each batch
 }
 
 func (o outcome) release() {
@@ -140,7 +141,7 @@ func collect(t tester, source array.RecordReader, cfg kernels.Config) outcome {
 	t.Helper()
 	reader, err := kernels.Aggregate(t.Context(), source, cfg)
 	must(t, err)
-	out := outcome{input: input{schema: reader.Schema()}}
+	out := outcome{input: input{schema: reader.Schema()}, shuffled: cfg.Threads != 1}
 	for reader.Next() {
 		reader.RecordBatch().Retain()
 		out.batches = append(out.batches, reader.RecordBatch())
@@ -176,17 +177,14 @@ func polledPartial(t tester, in input, cfg kernels.Config) outcome {
 	return out
 }
 
-// staged deals the batches to three Partial steps, merges two of them in an
+// staged splits the batches among three Partial steps, merges two of them in an
 // Intermediate step, and gives that and the third to Final. State reaches each
-// step as it might after a shuffle: see disguise.
+// step in input order, but otherwise as it might after a shuffle: see disguise.
 func staged(t tester, in input, cfg kernels.Config) outcome {
 	t.Helper()
 	var partials [3]outcome
 	for i := range partials {
-		share := input{schema: in.schema}
-		for b := i; b < len(in.batches); b += len(partials) {
-			share.batches = append(share.batches, in.batches[b])
-		}
+		share := input{in.schema, in.batches[(i*len(in.batches)+2)/3 : ((i+1)*len(in.batches)+2)/3]}
 		partials[i] = runStep(t, share, cfg, kernels.Partial, neverPolled)
 		defer partials[i].release()
 		must(t, partials[i].err)
@@ -194,7 +192,7 @@ func staged(t tester, in input, cfg kernels.Config) outcome {
 	merged := mergeStates(t, cfg, kernels.Intermediate, partials[0], partials[1])
 	defer merged.release()
 	must(t, merged.err)
-	out := mergeStates(t, cfg, kernels.Final, partials[2], merged)
+	out := mergeStates(t, cfg, kernels.Final, merged, partials[2])
 	out.stats = partials[0].stats
 	return out
 }

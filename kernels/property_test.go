@@ -77,21 +77,37 @@ func (d *draft) drawKeys(t *rapid.T, counts ...int) {
 func (d *draft) drawAggs(t *rapid.T, counts ...int) {
 	for i := range arrowgen.OneOf(counts...).Draw(t, "aggregates") {
 		f := arrowgen.OneOf(functions...).Draw(t, "function")
-		agg := oracle.Agg{Func: f.name}
-		if f.inputs != nil {
-			agg = call(f.name, d.drawInput(t, f))
+		var columns []string
+		for _, types := range f.columnTypes() {
+			columns = append(columns, d.drawInput(t, types))
 		}
+		agg := call(f.name, columns...)
 		agg.Name = fmt.Sprintf("%s %d", f.name, i)
+		d.drawOptions(t, &agg)
 		d.query.Aggs = append(d.query.Aggs, agg)
 	}
 }
 
-func (d *draft) drawInput(t *rapid.T, f function) string {
-	usable := slices.DeleteFunc(slices.Clone(d.columns), func(c arrowgen.Column) bool { return !hasKind(f.inputs, c.Type) })
+func (d *draft) drawOptions(t *rapid.T, agg *oracle.Agg) {
+	agg.Quantile = arrowgen.OneOf(0.3, 0, 0.5, 0.99, 1).Draw(t, "quantile")
+	agg.N = arrowgen.OneOf(2, 1, 3, 7, 40).Draw(t, "n")
+	agg.Where = d.drawFilter(t)
+}
+
+// drawFilter returns the name of a bool column, or more often none.
+func (d *draft) drawFilter(t *rapid.T) string {
+	if !arrowgen.OneOf(false, false, false, true).Draw(t, "filtered") {
+		return ""
+	}
+	return d.drawInput(t, alsoEncoded(arrowgen.Booleans))
+}
+
+func (d *draft) drawInput(t *rapid.T, types []arrow.DataType) string {
+	usable := slices.DeleteFunc(slices.Clone(d.columns), func(c arrowgen.Column) bool { return !hasKind(types, c.Type) })
 	if len(usable) > 0 && rapid.Bool().Draw(t, "reuse a column") {
 		return arrowgen.OneOf(usable...).Draw(t, "column").Name
 	}
-	return d.addInput(arrowgen.OneOf(f.inputs...).Draw(t, "input type"))
+	return d.addInput(arrowgen.OneOf(types...).Draw(t, "input type"))
 }
 
 // verify draws the data and the settings, and compares with the oracle.
@@ -114,26 +130,43 @@ func TestEachKeyTypeAgreesWithOracle(t *testing.T) {
 	}
 }
 
-func TestEachInputTypeAgreesWithOracleInEachPlan(t *testing.T) {
-	var inputTypes []arrow.DataType
+func inputTypes() []arrow.DataType {
+	var types []arrow.DataType
 	for _, f := range functions {
-		for _, dataType := range f.inputs {
-			if !slices.Contains(inputTypes, dataType) {
-				inputTypes = append(inputTypes, dataType)
+		for _, dataType := range slices.Concat(f.columnTypes()...) {
+			if !slices.ContainsFunc(types, func(seen arrow.DataType) bool { return arrow.TypeEqual(seen, dataType) }) {
+				types = append(types, dataType)
 			}
 		}
 	}
-	for _, dataType := range inputTypes {
-		for _, plan := range allPlans {
-			t.Run(dataType.String()+"/"+plan.name, func(t *testing.T) {
-				arrowgen.Check(t, 2, func(t *rapid.T) {
-					var d draft
-					d.drawKeys(t, 0, 1, 1)
-					d.query.Aggs = everyCall(d.addInput(dataType), dataType)
-					d.verify(t, plan)
-				})
+	return types
+}
+
+// Each case runs every function that takes the type through every plan. The
+// tables are short, since the oracle is slow with so many functions.
+func TestEachInputTypeAgreesWithOracleInEachPlan(t *testing.T) {
+	for _, dataType := range inputTypes() {
+		t.Run(dataType.String(), func(t *testing.T) {
+			arrowgen.Check(t, 3, func(t *rapid.T) {
+				var d draft
+				d.drawKeys(t, 0, 1, 1)
+				takes := func(list []arrow.DataType) bool { return hasKind(list, dataType) }
+				d.query.Aggs = callsBeside(d.addInput(int64s), d.addInput(dataType), takes)
+				for i := range d.query.Aggs {
+					d.drawOptions(t, &d.query.Aggs[i])
+				}
+				table := arrowgen.Tables(d.columns...).Draw(t, "table")
+				table.BatchRows, table.Groups = []int{70, 9, 65, 40}, min(table.Groups, 20)
+				in := generate(table)
+				t.Logf("query: %+v", d.query)
+				want := solve(t, in, d.query)
+				var routes []route
+				for _, plan := range allPlans {
+					routes = append(routes, arrowgen.OneOf(drawRoutes(t, []route{plan}, want.Groups())...).Draw(t, "tier"))
+				}
+				verifyAgainst(t, want, in, d.query, routes...)
 			})
-		}
+		})
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/internal/arrowgen"
-	"github.com/blockagg/blockagg/internal/oracle"
-	"github.com/blockagg/blockagg/internal/tuning"
 	"github.com/blockagg/blockagg/kernels"
 )
 
@@ -36,7 +34,14 @@ func alsoEncoded(plain []arrow.DataType) []arrow.DataType {
 type function struct {
 	name   string // in the oracle
 	inputs []arrow.DataType
-	build  func(column string) kernels.Agg
+	// build is the library's constructor, such as kernels.Sum, kernels.Corr, kernels.QuantileCont
+	// or kernels.MaxN. It is a rankedBy if a second column takes other types than the first.
+	build any
+}
+
+type rankedBy struct {
+	inputs []arrow.DataType
+	build  func(column, by string) kernels.Agg
 }
 
 var functions = []function{
@@ -45,7 +50,7 @@ var functions = []function{
 	{"min", alsoEncoded(orderedTypes), kernels.Min},
 	{"max", alsoEncoded(orderedTypes), kernels.Max},
 	{"count", keyTypes, kernels.Count},
-	{"count_all", nil, func(string) kernels.Agg { return kernels.CountAll() }},
+	{"count_all", nil, kernels.CountAll},
 }
 
 // hasKind reports whether the list has a type that differs from dataType at
@@ -55,36 +60,4 @@ func hasKind(list []arrow.DataType, dataType arrow.DataType) bool {
 		return false
 	}
 	return slices.ContainsFunc(list, func(listed arrow.DataType) bool { return listed.ID() == dataType.ID() })
-}
-
-// call describes one aggregate to the oracle, under the library's default name.
-func call(name, column string) oracle.Agg {
-	return oracle.Agg{Name: name + "(" + column + ")", Func: name, Columns: []string{column}}
-}
-
-var countAll = oracle.Agg{Name: "count(*)", Func: "count_all"}
-
-// everyCall applies each function that takes the column's type.
-func everyCall(column string, dataType arrow.DataType) []oracle.Agg {
-	var aggs []oracle.Agg
-	for _, f := range functions {
-		if hasKind(f.inputs, dataType) {
-			aggs = append(aggs, call(f.name, column))
-		}
-	}
-	return aggs
-}
-
-// configFor puts the oracle's query to the library.
-func configFor(q oracle.Query) kernels.Config {
-	cfg := kernels.WithKnobs(kernels.Config{Keys: q.Keys}, tuning.Knobs{})
-	for _, agg := range q.Aggs {
-		f := functions[slices.IndexFunc(functions, func(f function) bool { return f.name == agg.Func })]
-		column := ""
-		if len(agg.Columns) > 0 {
-			column = agg.Columns[0]
-		}
-		cfg.Aggs = append(cfg.Aggs, f.build(column).As(agg.Name))
-	}
-	return cfg
 }

@@ -83,6 +83,9 @@ func (o outcome) differsFrom(want *oracle.Result) error {
 		if o.err != nil {
 			return o.err
 		}
+		if o.shuffled {
+			want = want.InAnyOrder()
+		}
 		return want.Check(o.schema, o.batches)
 	}
 	namedInError := func(name string) bool { return strings.Contains(o.err.Error(), name) }

@@ -27,6 +27,12 @@ func (o oneOf) String() string {
 	return "one of " + Format([]Value(o))
 }
 
+// ordered is an answer that depends on the order of the rows.
+type ordered struct {
+	answer
+	inAnyOrder func() answer
+}
+
 // permutationOf holds its elements sorted.
 type permutationOf []Value
 

@@ -53,7 +53,6 @@ type sample struct {
 	agg        Agg
 	types      [2]arrow.DataType
 	resultType arrow.DataType
-	anyOrder   bool
 
 	rows int
 	args [2][]Value
@@ -121,24 +120,15 @@ func argument(extreme func([]Value, func(a, b Value) int) Value) func(sample) an
 }
 
 func first(s sample) answer {
-	if s.anyOrder {
-		return oneOf(s.args[0])
-	}
-	return exactly(s.args[0][0])
+	return ordered{exactly(s.args[0][0]), func() answer { return oneOf(s.args[0]) }}
 }
 
 func last(s sample) answer {
-	if s.anyOrder {
-		return oneOf(s.args[0])
-	}
-	return exactly(s.args[0][s.rows-1])
+	return ordered{exactly(s.args[0][s.rows-1]), func() answer { return oneOf(s.args[0]) }}
 }
 
 func list(s sample) answer {
-	if s.anyOrder {
-		return permutationOf(s.sorted())
-	}
-	return exactly(s.args[0])
+	return ordered{exactly(s.args[0]), func() answer { return permutationOf(s.sorted()) }}
 }
 
 func bitwise(op func(z, x, y *big.Int) *big.Int) func(sample) answer {

@@ -18,8 +18,11 @@ type comoment struct {
 // subtracting sums of squares errs by n·ε·Σx², which the tolerance rules out.
 func comomentOf(s sample, x, y int) comoment {
 	centredX, rawX := products(s, x, x)
-	centredY, rawY := products(s, y, y)
-	value, _ := products(s, x, y)
+	centredY, rawY, value := centredX, rawX, centredX
+	if x != y {
+		centredY, rawY = products(s, y, y)
+		value, _ = products(s, x, y)
+	}
 
 	slack := big.NewFloat(4 * float64(s.rows) * epsilon)
 	firstOrder := add(root(mul(centredX, rawY)), root(mul(centredY, rawX)))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -38,6 +39,8 @@ type Result struct {
 	fields []arrow.Field
 	keys   int
 	groups []group // in key order
+
+	anyOrder func() *Result
 }
 
 type group struct {
@@ -47,6 +50,9 @@ type group struct {
 
 // Groups returns the number of rows in the answer.
 func (r *Result) Groups() int { return len(r.groups) }
+
+// InAnyOrder returns the answer that the query has with AnyOrder set.
+func (r *Result) InAnyOrder() *Result { return r.anyOrder() }
 
 // Run answers q. The schema gives the type of each column; a column that some
 // batch lacks is null there. Run fails on an unknown function, an unknown or
@@ -79,11 +85,30 @@ func Run(schema *arrow.Schema, batches []arrow.RecordBatch, q Query) (*Result, e
 		members, result.groups = [][]int{nil}, []group{{}}
 	}
 	for _, agg := range q.Aggs {
-		if err := result.aggregate(in, agg, members, q.AnyOrder); err != nil {
+		if err := result.aggregate(in, agg, members); err != nil {
 			return nil, err
 		}
 	}
+	result.anyOrder = sync.OnceValue(result.loosened)
+	if q.AnyOrder {
+		return result.InAnyOrder(), nil
+	}
 	return result, nil
+}
+
+func (r *Result) loosened() *Result {
+	loose := *r
+	loose.groups = slices.Clone(r.groups)
+	for g := range loose.groups {
+		answers := slices.Clone(loose.groups[g].answers)
+		for i, a := range answers {
+			if a, ok := a.(ordered); ok {
+				answers[i] = a.inAnyOrder()
+			}
+		}
+		loose.groups[g].answers = answers
+	}
+	return &loose
 }
 
 // partition returns each group's rows in input order, with groups in key order.
@@ -108,7 +133,7 @@ func partition(keys [][]Value, passes func(row int) bool) [][]int {
 }
 
 // aggregate adds one column to the result.
-func (r *Result) aggregate(in *table, agg Agg, members [][]int, anyOrder bool) error {
+func (r *Result) aggregate(in *table, agg Agg, members [][]int) error {
 	fn, known := functions[agg.Func]
 	if !known || fn.arity != len(agg.Columns) {
 		return fmt.Errorf("oracle: no function %q of %d columns", agg.Func, len(agg.Columns))
@@ -118,7 +143,7 @@ func (r *Result) aggregate(in *table, agg Agg, members [][]int, anyOrder bool) e
 		return err
 	}
 	columns := make([][]Value, fn.arity)
-	blank := sample{agg: agg, anyOrder: anyOrder}
+	blank := sample{agg: agg}
 	for i, name := range agg.Columns {
 		values, dataType, err := in.column(name)
 		if err != nil {
