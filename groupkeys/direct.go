@@ -48,7 +48,7 @@ var emptySpan = span{low: math.MaxUint64}
 
 func newDirect(t *table) direct {
 	for _, k := range t.columns {
-		if k.field.Type == column.ValueType(k.field.Type) && k.Kind != column.Bool && !k.Kind.IsInteger() {
+		if !k.coded && k.Kind != column.Bool && !k.Kind.IsInteger() {
 			return direct{}
 		}
 	}

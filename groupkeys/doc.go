@@ -10,7 +10,8 @@
 //
 //   - A key is packed into a fixed number of 8-byte words, which the column types
 //     alone decide. A string takes two: itself if it has at most 15 bytes, and
-//     otherwise its length and its place in an arena.
+//     otherwise its length and its place in an arena. A list or struct is serialised
+//     into a string, and fixed-size binary of up to 32 bytes is packed like a number.
 //   - A row holds one group's words. Rows live in blocks, in the order of their ids.
 //   - The index maps a key's 32-bit hash, its tag, to ids. It is a set of
 //     segments that split one at a time, without reading any row.

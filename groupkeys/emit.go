@@ -17,6 +17,16 @@ import (
 )
 
 func (t *table) Measure(all *pass.Sizes, g *pass.Groups) {
+	for _, k := range t.strings {
+		if k.nullBytes > 0 {
+			sizes := all.Of(g)
+			for i, row := range g.Rows {
+				if !isLong(*pass.At[uint64](row, 8*k.word+8)) {
+					sizes[i] += k.nullBytes
+				}
+			}
+		}
+	}
 	if !t.inArena {
 		return
 	}
@@ -24,7 +34,7 @@ func (t *table) Measure(all *pass.Sizes, g *pass.Groups) {
 	for _, k := range t.strings {
 		for i, row := range g.Rows {
 			if hi := *pass.At[uint64](row, 8*k.word+8); isLong(hi) {
-				sizes[i] += int64(longLength(hi))
+				sizes[i] += max(int64(longLength(hi)), k.nullBytes)
 			}
 		}
 	}
@@ -87,33 +97,65 @@ func (t *table) nullsOf(k *keyColumn, g *pass.Groups) []uint32 {
 }
 
 func (t *table) emitValues(out *column.Output, k *keyColumn, typ arrow.DataType, g *pass.Groups) *array.Data {
-	n, nulls, offset := len(g.Rows), t.nullsOf(k, g), 8*k.word
-	switch k.Kind {
-	case column.Bytes:
+	n, nulls := len(g.Rows), t.nullsOf(k, g)
+	switch plain := column.IsPlain(typ); {
+	case k.Kind == column.Bytes && plain:
 		return emitStrings[int32](t, out, k, typ, g.Rows, nulls)
-	case column.LargeBytes:
+	case k.Kind == column.LargeBytes && plain:
 		return emitStrings[int64](t, out, k, typ, g.Rows, nulls)
-	case column.Bool:
-		values := make([]byte, n)
-		unpack(values, g.Rows, offset, k.shift)
-		return out.Array(typ, n, nulls, out.Bits(values))
+	case k.Kind.IsBytes():
+		return out.FromStrings(typ, t.textsOf(k, g.Rows), nulls)
+	case k.Kind != column.Bool && plain, k.binaryBytes == k.Width && typ.ID() == arrow.FIXED_SIZE_BINARY:
+		buffer := out.Buffer(n * k.Width)
+		k.unpack(buffer.Bytes(), g.Rows)
+		return out.Array(typ, n, nulls, buffer)
 	}
-	buffer := out.Buffer(n * k.Width)
-	switch values := buffer.Bytes(); k.Width {
+	values := make([]byte, n*k.Width)
+	k.unpack(values, g.Rows)
+	if k.binaryBytes == 0 {
+		return out.FromFixed(typ, values, nulls)
+	}
+	texts := make([][]byte, n)
+	for i := range texts {
+		texts[i] = values[i*k.Width:][:k.binaryBytes]
+	}
+	return out.FromStrings(typ, texts, nulls)
+}
+
+// textsOf returns k's string in each row.
+func (t *table) textsOf(k *keyColumn, rows []pass.Row) [][]byte {
+	texts, short := make([][]byte, len(rows)), make([]byte, 16*len(rows))
+	for i, row := range rows {
+		s := pass.At[[2]uint64](row, 8*k.word)
+		if isLong(s[1]) {
+			texts[i] = t.longString(s[0], s[1])
+			continue
+		}
+		binary.LittleEndian.PutUint64(short[16*i:], s[0])
+		binary.LittleEndian.PutUint64(short[16*i+8:], s[1])
+		texts[i] = short[16*i:][:max(s[1]>>56, 1)-1]
+	}
+	return texts
+}
+
+// unpack copies k's fixed-width value in each row to values.
+func (k *keyColumn) unpack(values []byte, rows []pass.Row) {
+	switch offset := 8 * k.word; k.Width {
 	case 1:
-		unpack(values, g.Rows, offset, k.shift)
+		unpack(values, rows, offset, k.shift)
 	case 2:
-		unpack(cast.Slice[uint16](values), g.Rows, offset, k.shift)
+		unpack(cast.Slice[uint16](values), rows, offset, k.shift)
 	case 4:
-		unpack(cast.Slice[uint32](values), g.Rows, offset, k.shift)
+		unpack(cast.Slice[uint32](values), rows, offset, k.shift)
 	case 8:
-		pass.Gather(cast.Slice[uint64](values), g.Rows, offset)
+		pass.Gather(cast.Slice[uint64](values), rows, offset)
 	case 16:
-		pass.Gather(cast.Slice[[2]uint64](values), g.Rows, offset)
+		pass.Gather(cast.Slice[[2]uint64](values), rows, offset)
+	case 24:
+		pass.Gather(cast.Slice[[3]uint64](values), rows, offset)
 	default:
-		pass.Gather(cast.Slice[[4]uint64](values), g.Rows, offset)
+		pass.Gather(cast.Slice[[4]uint64](values), rows, offset)
 	}
-	return out.Array(typ, n, nulls, buffer)
 }
 
 func unpack[T uint8 | uint16 | uint32](dst []T, rows []pass.Row, offset, shift int) {

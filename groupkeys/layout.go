@@ -14,6 +14,12 @@ import (
 type keyColumn struct {
 	column.Layout
 	field arrow.Field // as it is emitted
+	// coded means that the input is a dictionary, whose indices can stand for its values.
+	coded bool
+	// binaryBytes is the size of fixed-size binary values that are packed like numbers, and otherwise 0.
+	binaryBytes int
+	// nullBytes is what even a null takes in the output, if that is more than it takes in a row.
+	nullBytes int64
 
 	word, shift int
 	nullWord    int
@@ -25,6 +31,30 @@ type keyColumn struct {
 	texts   [][]byte // those strings
 	longest int
 	rest    []uint32
+}
+
+// widestBinary is the longest fixed-size binary that is packed whole: enough for UUIDs and SHA-256 digests.
+const widestBinary = 32
+
+func newKeyColumn(field arrow.Field) *keyColumn {
+	k := &keyColumn{Layout: column.LayoutOf(field.Type), field: field, coded: column.IsDictionary(field.Type)}
+	// A key is always nullable, as arrays do not have to keep a schema's word.
+	k.field.Type, k.field.Nullable = outputType(field.Type), true
+	k.reader.Canonical = true
+	if binary, ok := column.StorageType(field.Type).(*arrow.FixedSizeBinaryType); ok && binary.ByteWidth > 0 && binary.ByteWidth <= widestBinary {
+		k.Layout, k.binaryBytes = column.Layout{Kind: column.Opaque, Width: (binary.ByteWidth + 7) &^ 7}, binary.ByteWidth
+	} else if size := nullBytes(field.Type); k.Kind.IsBytes() && size > 16 {
+		k.nullBytes = size
+	}
+	return k
+}
+
+// values returns the values of the pass, each of k.Width bytes.
+func (k *keyColumn) values() []byte {
+	if k.binaryBytes > 0 {
+		return k.reader.Padded(k.Width)
+	}
+	return k.reader.Values()
 }
 
 // layout is the form of a packed key.
@@ -44,10 +74,11 @@ type layout struct {
 func newLayout(fields []arrow.Field) (layout, error) {
 	var l layout
 	for _, field := range fields {
-		k := &keyColumn{Layout: column.LayoutOf(field.Type), field: outputField(field), word: l.words}
-		switch {
-		case k.Kind == column.Unsupported:
-			return l, fault.New(fault.ErrUnsupported, "cannot group by column %q of type %s", field.Name, field.Type)
+		if err := column.CheckType(field.Type); err != nil {
+			return l, fault.New(fault.ErrUnsupported, "cannot group by column %q of type %s: %w", field.Name, field.Type, err)
+		}
+		k := newKeyColumn(field)
+		switch k.word = l.words; {
 		case k.Kind.IsBytes():
 			l.strings = append(l.strings, k)
 			l.words += 2
@@ -75,17 +106,6 @@ func newLayout(fields []arrow.Field) (layout, error) {
 	}
 	l.words = (bit + 63) / 64
 	return l, nil
-}
-
-// outputField gives a dictionary int32 indices, since the input's may be too
-// narrow for all groups, and no order, since each batch has a dictionary of its own.
-// It is always nullable, as arrays do not have to keep a schema's word.
-func outputField(field arrow.Field) arrow.Field {
-	if dictionary, ok := field.Type.(*arrow.DictionaryType); ok {
-		field.Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: dictionary.ValueType}
-	}
-	field.Nullable = true
-	return field
 }
 
 // A string's second word holds its length plus one in the top byte, or longMark and the length.

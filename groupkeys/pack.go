@@ -1,7 +1,7 @@
 package groupkeys
 
 import (
-	"math"
+	"encoding/binary"
 
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
@@ -68,11 +68,11 @@ func (t *table) newPacked(n int) packed {
 }
 
 func (t *table) packWide(k *keyColumn) {
-	values, count := cast.Slice[uint64](k.reader.Values()), k.Width/8
+	values, count := cast.Slice[uint64](k.values()), k.Width/8
 	switch dst := t.packed.word(k.word); {
 	case k.Kind == column.Float64:
 		for i, bits := range values[:len(dst)] {
-			dst[i] = canonicalFloat64(bits)
+			dst[i] = column.CanonicalFloat64(bits)
 		}
 	case count == 1:
 		copy(dst, values)
@@ -91,41 +91,44 @@ func (t *table) packNarrow(k *keyColumn) {
 	if k.Kind == column.Float32 {
 		canonical := column.Scratch(&k.rest, t.packed.n)
 		for i, bits := range cast.Slice[uint32](values)[:len(canonical)] {
-			canonical[i] = canonicalFloat32(bits)
+			canonical[i] = column.CanonicalFloat32(bits)
 		}
 		values = cast.Bytes(canonical)
 	}
 	t.Routines.Widen(t.packed.word(k.word), values, k.Width, k.shift)
 }
 
-// canonicalFloat64 gives all NaNs one form, and both zeros.
-func canonicalFloat64(bits uint64) uint64 {
-	const infinity, quietNaN = 0x7ff0 << 48, 0x7ff8 << 48
-	if bits<<1 == 0 {
-		bits = 0
+// packViews is Routines.PackStrings32 for views. It leaves the strings that lie in buffers.
+func packViews(lo, hi []uint64, views []byte, rest []uint32) (left int) {
+	for i := range lo {
+		view := (*[column.ViewBytes]byte)(views[i*column.ViewBytes:])
+		size := binary.NativeEndian.Uint32(view[:])
+		if size > column.InlineView {
+			rest[left] = uint32(i)
+			left++
+			continue
+		}
+		// Masks, since not every writer zeroes the padding.
+		lo[i] = binary.LittleEndian.Uint64(view[4:]) & viewMasks[size][0]
+		hi[i] = uint64(binary.LittleEndian.Uint32(view[12:]))&viewMasks[size][1] | uint64(size+1)<<56
 	}
-	if bits&math.MaxInt64 > infinity {
-		bits = quietNaN
-	}
-	return bits
+	return left
 }
 
-func canonicalFloat32(bits uint32) uint32 {
-	const infinity, quietNaN = 0x7f80 << 16, 0x7fc0 << 16
-	if bits<<1 == 0 {
-		bits = 0
+// viewMasks keeps the first so many bytes of two words.
+var viewMasks = func() (masks [column.InlineView + 1][2]uint64) {
+	for size := range masks {
+		masks[size] = [2]uint64{1<<(8*size) - 1, 1<<(8*max(size-8, 0)) - 1}
 	}
-	if bits&math.MaxInt32 > infinity {
-		bits = quietNaN
-	}
-	return bits
-}
+	return masks
+}()
 
 func (t *table) packStrings(k *keyColumn) {
 	lo, hi := t.packed.word(k.word), t.packed.word(k.word+1)
-	text, starts, ends := k.reader.Spans()
 	rest := column.Scratch(&k.rest, len(lo))
-	if k.Kind == column.Bytes {
+	if views := k.reader.Views(); views != nil {
+		rest = rest[:packViews(lo, hi, views, rest)]
+	} else if text, starts, ends := k.reader.Spans(); k.Kind == column.Bytes {
 		rest = rest[:t.Routines.PackStrings32(lo, hi, text, cast.Slice[int32](starts), cast.Slice[int32](ends), rest)]
 	} else {
 		rest = rest[:t.Routines.PackStrings64(lo, hi, text, cast.Slice[int64](starts), cast.Slice[int64](ends), rest)]

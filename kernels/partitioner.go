@@ -37,8 +37,8 @@ func NewPartitioner(in *arrow.Schema, keys []string) (*Partitioner, error) {
 		return nil, err
 	}
 	for _, field := range fields {
-		if column.LayoutOf(field.Type).Kind == column.Unsupported {
-			return nil, fault.New(ErrUnsupported, "cannot partition by column %q of type %s", field.Name, field.Type)
+		if err := column.CheckType(field.Type); err != nil {
+			return nil, fault.New(ErrUnsupported, "cannot partition by column %q of type %s: %w", field.Name, field.Type, err)
 		}
 	}
 	routines, err := dispatch.Auto.Routines()

@@ -1,28 +1,27 @@
 package column
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"math/bits"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/simd"
 )
 
-// Column is a checked view of some rows of an array. It borrows the array, and
-// retains only a dictionary. Between calls of Bind, any number of Readers may read it at once.
+// Column is a checked view of some rows of an array. It borrows the array, and retains only
+// what batches share, such as a dictionary. Between calls of Bind, any number of Readers may read it at once.
 type Column struct {
-	Layout
-	flat     // the values; for a dictionary column, its entries
+	storage
+	flat
 	name     string
 	routines simd.Routines
 
@@ -30,7 +29,19 @@ type Column struct {
 	Indices *Column
 	// DictionaryID is unique in the process, and changes when the entries do.
 	DictionaryID uint64
-	dictionary   arrow.ArrayData
+
+	// children are a struct's fields, a list's elements, a dictionary's entries or the values of runs.
+	children []*Column
+	// entries is the column at which an encoded column's rows point, and otherwise nil.
+	entries *Column
+	shared  shared
+
+	buffers      []*memory.Buffer // of views
+	sizes        []byte           // of list views
+	listSize     int              // of fixed-size lists
+	firstElement int              // the list offset of the child's first row
+	rawRunEnds   *Column
+	runEnds      []int // counted from the first bound row
 	codes        []uint32
 }
 
@@ -43,23 +54,57 @@ type flat struct {
 	bitOffset int    // of the first row, in validity and in a Bool's values
 }
 
-var dictionaryIDs atomic.Uint64
-
 // New returns an unbound column for a field whose layout is supported.
 func New(field arrow.Field, routines simd.Routines) *Column {
-	c := &Column{Layout: LayoutOf(field.Type), name: field.Name, routines: routines}
-	if dictionary, ok := field.Type.(*arrow.DictionaryType); ok {
-		c.Indices = New(arrow.Field{Name: field.Name, Type: dictionary.IndexType}, routines)
+	c := &Column{storage: storageOf(field.Type), name: field.Name, routines: routines}
+	part := func(typ arrow.DataType) *Column { return New(arrow.Field{Name: field.Name, Type: typ}, routines) }
+	switch typ := withoutExtension(field.Type).(type) {
+	case *arrow.DictionaryType:
+		c.Indices, c.entries = part(typ.IndexType), part(typ.ValueType)
+		c.children = []*Column{c.entries}
+	case *arrow.RunEndEncodedType:
+		c.rawRunEnds, c.entries = part(typ.RunEnds()), part(typ.Encoded())
+		c.children = []*Column{c.entries}
+	case *arrow.NullType:
+		c.entries = c.loneNull()
+	case *arrow.FixedSizeListType:
+		c.children, c.listSize = []*Column{part(typ.Elem())}, int(typ.Len())
+	case arrow.NestedType:
+		for _, child := range typ.Fields() {
+			c.children = append(c.children, part(child.Type))
+		}
 	}
 	return c
 }
 
+// loneNull returns a column in c's layout whose only row is null.
+func (c *Column) loneNull() *Column {
+	return &Column{
+		storage: asPresented(c.Kind, c.Width), routines: c.routines,
+		flat: flat{length: 1, values: make([]byte, 2*c.Width), validity: []byte{0}},
+	}
+}
+
 // Len returns the number of values, or of a dictionary's entries.
-func (c *Column) Len() int { return c.length }
+func (c *Column) Len() int {
+	if c.Indices != nil {
+		return c.entries.length
+	}
+	return c.length
+}
 
 // MayHaveNulls reports whether any row can be null.
 func (c *Column) MayHaveNulls() bool {
-	return c.validity != nil || c.Indices != nil && c.Indices.validity != nil
+	for ; c.entries != nil; c = c.entries {
+		if c.Indices != nil && c.Indices.validity != nil {
+			return true
+		}
+	}
+	return c.validity != nil
+}
+
+func (f *flat) isNull(i int) bool {
+	return f.validity != nil && bitutil.BitIsNotSet(f.validity, f.bitOffset+i)
 }
 
 // Invalid returns an invalid-input error that names the column.
@@ -68,30 +113,53 @@ func (c *Column) Invalid(cause error) error {
 }
 
 // Bind checks n rows of data from row start, and makes them the column's rows.
-func (c *Column) Bind(arrayData arrow.ArrayData, start, n int) error {
-	var err error
-	if data, _ := arrayData.(*array.Data); data == nil {
-		err = errors.New("it has no data: it may have been released")
-	} else if c.Indices != nil {
-		err = c.bindDictionary(data, start, n)
-	} else if err = c.cut(&c.flat, data, start, n); err == nil {
-		err = c.checkOffsets(&c.flat)
-	}
-	if err != nil {
+func (c *Column) Bind(data arrow.ArrayData, start, n int) error {
+	if err := c.bind(data, start, n); err != nil {
 		return c.Invalid(err)
 	}
 	return nil
 }
 
-// Release lets go of the array and its dictionary.
+var errNoData = errors.New("it has no data: it may have been released")
+
+func (c *Column) bind(arrayData arrow.ArrayData, start, n int) error {
+	data, _ := arrayData.(*array.Data)
+	if data == nil {
+		return errNoData
+	}
+	if err := c.cut(data, start, n); err != nil || n == 0 {
+		return err
+	}
+	switch c.form {
+	case plainForm:
+		if c.Kind.IsBytes() {
+			c.text = buffer(data, 2)
+			return c.checkOffsets(len(c.text))
+		}
+	case viewForm:
+		return c.bindViews(data)
+	case listForm, listViewForm, fixedListForm, structForm:
+		return c.bindChildren(data, data.Offset()+start)
+	case dictionaryForm:
+		return c.bindDictionary(data, start)
+	case runsForm:
+		return c.bindRuns(data, data.Offset()+start)
+	}
+	return nil
+}
+
+// Release lets go of the array and of what the column retained.
 func (c *Column) Release() {
-	if c.dictionary != nil {
-		c.dictionary.Release()
+	c.shared.release()
+	for _, part := range [...]*Column{c.Indices, c.rawRunEnds} {
+		if part != nil {
+			part.Release()
+		}
 	}
-	if c.Indices != nil {
-		c.Indices.Release()
+	for _, child := range c.children {
+		child.Release()
 	}
-	c.dictionary, c.flat = nil, flat{}
+	c.flat, c.buffers, c.sizes = flat{}, nil, nil
 }
 
 func buffer(data *array.Data, i int) []byte {
@@ -101,9 +169,10 @@ func buffer(data *array.Data, i int) []byte {
 	return nil
 }
 
-// cut sets f to rows of data, in constant time.
-func (l Layout) cut(f *flat, data *array.Data, start, n int) (err error) {
-	if data.Offset() < 0 || data.Len() < start+n || data.Offset() > math.MaxInt-8-data.Len() {
+// cut sets c.flat to rows of data, in constant time.
+func (c *Column) cut(data *array.Data, start, n int) (err error) {
+	f := &c.flat
+	if data.Offset() < 0 || data.Len() < n || data.Len()-n < start || data.Offset() > math.MaxInt-8-data.Len() {
 		return fmt.Errorf("%d rows are needed of an array with offset %d and length %d", start+n, data.Offset(), data.Len())
 	}
 	if n == 0 {
@@ -112,19 +181,21 @@ func (l Layout) cut(f *flat, data *array.Data, start, n int) (err error) {
 	}
 	first := data.Offset() + start
 	f.length, f.bitOffset, f.validity = n, first%8, nil
+	if c.entries != nil {
+		return nil
+	}
 	if validity := buffer(data, 0); data.NullN() > 0 || data.NullN() < 0 && len(validity) > 0 {
 		if f.validity, err = section("validity", validity, first/8, (first+n+7)/8, 1); err != nil {
 			return err
 		}
 	}
 	switch values := buffer(data, 1); {
-	case l.Kind == Bool:
+	case c.Kind == Bool:
 		f.values, err = section("values", values, first/8, (first+n+7)/8, 1)
-	case l.Kind.IsBytes():
-		f.values, err = section("offsets", values, first, first+n+1, l.Width)
-		f.text = buffer(data, 2)
+	case c.form == listForm || c.form == plainForm && c.Kind.IsBytes():
+		f.values, err = section("offsets", values, first, first+n+1, c.stride)
 	default:
-		f.values, err = section("values", values, first, first+n, l.Width)
+		f.values, err = section("values", values, first, first+n, c.stride)
 	}
 	return err
 }
@@ -137,16 +208,11 @@ func section(what string, data []byte, from, to, width int) ([]byte, error) {
 }
 
 // checkOffsets checks null rows too: the format requires their offsets to be in order.
-func (c *Column) checkOffsets(f *flat) error {
-	switch {
-	case f.length == 0:
-		return nil
-	case c.Kind == Bytes:
-		return checkOffsets(cast.Slice[int32](f.values), c.routines.Ascending32(cast.Slice[int32](f.values)), len(f.text))
-	case c.Kind == LargeBytes:
-		return checkOffsets(cast.Slice[int64](f.values), c.routines.Ascending64(cast.Slice[int64](f.values)), len(f.text))
+func (c *Column) checkOffsets(size int) error {
+	if c.stride == 4 {
+		return checkOffsets(cast.Slice[int32](c.values), c.routines.Ascending32(cast.Slice[int32](c.values)), size)
 	}
-	return nil
+	return checkOffsets(cast.Slice[int64](c.values), c.routines.Ascending64(cast.Slice[int64](c.values)), size)
 }
 
 func checkOffsets[T int32 | int64](offsets []T, ascending bool, size int) error {
@@ -157,68 +223,6 @@ func checkOffsets[T int32 | int64](offsets []T, ascending bool, size int) error 
 		return fmt.Errorf("offset %d is negative", first)
 	case int64(last) > int64(size):
 		return fmt.Errorf("offset %d is past the end of its data, %d", last, size)
-	}
-	return nil
-}
-
-func (c *Column) bindDictionary(data *array.Data, start, n int) (err error) {
-	if err = c.Indices.cut(&c.Indices.flat, data, start, n); err != nil || n == 0 {
-		return err
-	}
-	dictionary, _ := data.Dictionary().(*array.Data)
-	if dictionary == nil {
-		return errors.New("its dictionary is missing")
-	}
-	if int64(dictionary.Len()) > math.MaxInt32 {
-		return fmt.Errorf("its dictionary has %d entries, and the limit is %d", dictionary.Len(), math.MaxInt32)
-	}
-	var entries flat
-	if err := c.cut(&entries, dictionary, 0, max(dictionary.Len(), 0)); err != nil {
-		return fmt.Errorf("dictionary: %w", err)
-	}
-	if entries.length == 0 {
-		// Readers point null rows at entry 0, so there has to be one.
-		entries = flat{length: 1, values: make([]byte, 2*c.Width), validity: []byte{0}}
-	}
-	if c.dictionary == nil || !entries.equal(c.flat) {
-		if err := c.checkOffsets(&entries); err != nil {
-			return fmt.Errorf("dictionary: %w", err)
-		}
-		c.DictionaryID = dictionaryIDs.Add(1)
-	}
-	// Retaining the dictionary keeps it unchanged until the next batch's is compared with it.
-	dictionary.Retain()
-	if c.dictionary != nil {
-		c.dictionary.Release()
-	}
-	c.dictionary, c.flat = dictionary, entries
-	return c.checkIndices(dictionary.Len())
-}
-
-// equal takes constant time for the same buffers.
-func (f flat) equal(g flat) bool {
-	return f.length == g.length && f.bitOffset == g.bitOffset &&
-		bytes.Equal(f.values, g.values) && bytes.Equal(f.text, g.text) && bytes.Equal(f.validity, g.validity)
-}
-
-// checkIndices ignores null rows, beneath which the format allows anything.
-func (c *Column) checkIndices(entries int) error {
-	x := c.Indices
-	last := int64(entries - 1)
-	if x.Kind.IsSigned() {
-		last = min(last, 1<<(8*x.Width-1)-1)
-	}
-	for start := 0; start < x.length; start += PassRows {
-		n := min(PassRows, x.length-start)
-		if last >= 0 && c.routines.RangeCodes(Scratch(&c.codes, n), x.values[start*x.Width:], x.Width, 0, uint32(last), 0) {
-			continue
-		}
-		for i := start; i < start+n; i++ {
-			index := x.Integer(x.values, i)
-			if (index < 0 || index > last) && (x.validity == nil || bitutil.BitIsSet(x.validity, x.bitOffset+i)) {
-				return fmt.Errorf("index %d is outside its dictionary of %d entries", index, entries)
-			}
-		}
 	}
 	return nil
 }

@@ -10,6 +10,16 @@ import (
 // Copy copies the window at which r stands into an array of typ, the column's
 // value type. Its strings must fit in one array.
 func (o *Output) Copy(typ arrow.DataType, r *Reader) *array.Data {
+	if !IsPlain(typ) {
+		if !r.column.Kind.IsBytes() {
+			return o.FromFixed(typ, r.Values(), r.Nulls)
+		}
+		texts := make([][]byte, r.at.N)
+		for i := range texts {
+			texts[i] = r.String(i)
+		}
+		return o.FromStrings(typ, texts, r.Nulls)
+	}
 	switch r.column.Kind {
 	case Bytes:
 		return copyStrings[int32](o, typ, r)
@@ -26,7 +36,7 @@ func (o *Output) CopyRows(typ arrow.DataType, r *Reader, rows []uint32) *array.D
 	if r.picked == nil {
 		r.picked = new(Reader)
 	}
-	r.picked.Seek(r.column, r.window.Pick(append(Scratch(&r.pickedRows, len(rows))[:0], rows...)))
+	r.picked.Seek(r.source, r.window.Pick(append(Scratch(&r.pickedRows, len(rows))[:0], rows...)))
 	return o.Copy(typ, r.picked)
 }
 

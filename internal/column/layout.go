@@ -3,15 +3,24 @@
 // A [Column] is a checked view of one array: after Bind, no offset or index in
 // it can lead outside its buffers. A [Reader] presents a [Window] of a column
 // as dense values and a list of nulls, whatever its encoding, so that per-row
-// loops exist in one form only. An [Output] builds result arrays.
+// loops exist in one form only: values of a fixed width, or strings. Lists and
+// structs are serialised into strings. An [Output] builds result arrays.
 package column
 
-import "github.com/apache/arrow-go/v18/arrow"
+import (
+	"errors"
+	"fmt"
 
-// Kind is how values are stored. Loops are written for kinds, not for Arrow types.
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// MaxDepth is the most lists, structs, encodings and extensions that may lie around a value.
+const MaxDepth = 64
+
+// Kind is how a Reader presents values. Loops are written for kinds, not for Arrow types.
 type Kind uint8
 
-// The kinds. A Reader presents Bool as one byte a value.
+// The kinds. A Reader presents Bool as one byte a value, and float16 as Float32.
 const (
 	Unsupported Kind = iota
 	Bool
@@ -26,47 +35,184 @@ const (
 	Float32
 	Float64
 	Decimal128
+	Decimal256
+	Opaque     // bytes that are equal or not, and have no order
 	Bytes      // 32-bit offsets
 	LargeBytes // 64-bit offsets
 )
 
-// Layout is the storage of a type's values.
+// Layout is the shape in which a Reader presents a type's values.
 type Layout struct {
 	Kind  Kind
 	Width int // bytes of a value, or of an offset
 }
 
-var layouts = map[arrow.Type]Layout{
-	arrow.BOOL: {Bool, 1},
-	arrow.INT8: {Int8, 1}, arrow.INT16: {Int16, 2}, arrow.INT32: {Int32, 4}, arrow.INT64: {Int64, 8},
-	arrow.UINT8: {Uint8, 1}, arrow.UINT16: {Uint16, 2}, arrow.UINT32: {Uint32, 4}, arrow.UINT64: {Uint64, 8},
-	arrow.FLOAT32: {Float32, 4}, arrow.FLOAT64: {Float64, 8},
-	arrow.DATE32: {Int32, 4}, arrow.DATE64: {Int64, 8}, arrow.TIMESTAMP: {Int64, 8},
-	arrow.DECIMAL128: {Decimal128, 16},
-	arrow.STRING:     {Bytes, 4}, arrow.BINARY: {Bytes, 4},
-	arrow.LARGE_STRING: {LargeBytes, 8}, arrow.LARGE_BINARY: {LargeBytes, 8},
+// form is how an array stores what its Layout presents.
+type form uint8
+
+const (
+	plainForm form = iota // just as it is presented, or as bits
+	halfForm
+	viewForm
+	fixedBinaryForm
+
+	listForm
+	listViewForm
+	fixedListForm
+	structForm
+
+	// The rows of these forms point at the rows of another column.
+	dictionaryForm
+	runsForm
+	nullForm
+)
+
+func (f form) isNested() bool { return f >= listForm && f <= structForm }
+
+type storage struct {
+	Layout
+	form   form
+	stride int // bytes that a row takes in the array's second buffer
 }
 
-// ValueType returns the type beneath typ's encoding.
-func ValueType(typ arrow.DataType) arrow.DataType {
-	if dictionary, ok := typ.(*arrow.DictionaryType); ok {
-		return dictionary.ValueType
+func asPresented(kind Kind, width int) storage { return storage{Layout{kind, width}, plainForm, width} }
+func asStrings(f form, stride int) storage     { return storage{Layout{LargeBytes, 8}, f, stride} }
+
+var storages = map[arrow.Type]storage{
+	arrow.BOOL: asPresented(Bool, 1),
+	arrow.INT8: asPresented(Int8, 1), arrow.INT16: asPresented(Int16, 2),
+	arrow.INT32: asPresented(Int32, 4), arrow.INT64: asPresented(Int64, 8),
+	arrow.UINT8: asPresented(Uint8, 1), arrow.UINT16: asPresented(Uint16, 2),
+	arrow.UINT32: asPresented(Uint32, 4), arrow.UINT64: asPresented(Uint64, 8),
+	arrow.FLOAT16: {Layout{Float32, 4}, halfForm, 2},
+	arrow.FLOAT32: asPresented(Float32, 4), arrow.FLOAT64: asPresented(Float64, 8),
+
+	arrow.DECIMAL32: asPresented(Int32, 4), arrow.DECIMAL64: asPresented(Int64, 8),
+	arrow.DECIMAL128: asPresented(Decimal128, 16), arrow.DECIMAL256: asPresented(Decimal256, 32),
+
+	arrow.DATE32: asPresented(Int32, 4), arrow.DATE64: asPresented(Int64, 8),
+	arrow.TIME32: asPresented(Int32, 4), arrow.TIME64: asPresented(Int64, 8),
+	arrow.TIMESTAMP: asPresented(Int64, 8), arrow.DURATION: asPresented(Int64, 8),
+	arrow.INTERVAL_MONTHS:   asPresented(Int32, 4),
+	arrow.INTERVAL_DAY_TIME: asPresented(Opaque, 8), arrow.INTERVAL_MONTH_DAY_NANO: asPresented(Opaque, 16),
+
+	arrow.STRING: asPresented(Bytes, 4), arrow.BINARY: asPresented(Bytes, 4),
+	arrow.LARGE_STRING: asPresented(LargeBytes, 8), arrow.LARGE_BINARY: asPresented(LargeBytes, 8),
+	arrow.STRING_VIEW: asStrings(viewForm, ViewBytes), arrow.BINARY_VIEW: asStrings(viewForm, ViewBytes),
+	arrow.FIXED_SIZE_BINARY: asStrings(fixedBinaryForm, 0),
+
+	arrow.LIST: asStrings(listForm, 4), arrow.LARGE_LIST: asStrings(listForm, 8),
+	arrow.LIST_VIEW: asStrings(listViewForm, 4), arrow.LARGE_LIST_VIEW: asStrings(listViewForm, 8),
+	arrow.FIXED_SIZE_LIST: asStrings(fixedListForm, 0), arrow.STRUCT: asStrings(structForm, 0),
+
+	arrow.NULL: {Layout{Opaque, 1}, nullForm, 0},
+}
+
+// storageOf describes arrays of a supported type.
+func storageOf(typ arrow.DataType) storage {
+	switch typ := typ.(type) {
+	case arrow.ExtensionType:
+		return storageOf(typ.StorageType())
+	case *arrow.DictionaryType:
+		return storage{Layout: storageOf(typ.ValueType).Layout, form: dictionaryForm}
+	case *arrow.RunEndEncodedType:
+		return storage{Layout: storageOf(typ.Encoded()).Layout, form: runsForm}
+	case *arrow.FixedSizeBinaryType:
+		return asStrings(fixedBinaryForm, typ.ByteWidth)
 	}
-	return typ
+	return storages[typ.ID()]
+}
+
+// CheckType says why values of typ cannot be read, or returns nil.
+func CheckType(typ arrow.DataType) error { return checkType(typ, MaxDepth) }
+
+func checkType(typ arrow.DataType, depth int) error {
+	switch {
+	case depth < 0:
+		return fmt.Errorf("it is nested more than %d deep", MaxDepth)
+	case typ == nil:
+		return errors.New("a type is missing")
+	}
+	switch typ := typ.(type) {
+	case arrow.ExtensionType:
+		return checkType(typ.StorageType(), depth-1)
+	case *arrow.DictionaryType:
+		if typ.IndexType == nil || !arrow.IsInteger(typ.IndexType.ID()) {
+			return errors.New("dictionary indices must be integers")
+		}
+		return checkType(typ.ValueType, depth-1)
+	case *arrow.RunEndEncodedType:
+		if typ.RunEnds() == nil || !typ.ValidRunEndsType(typ.RunEnds()) {
+			return errors.New("run ends must be int16, int32 or int64")
+		}
+		return checkType(typ.Encoded(), depth-1)
+	case *arrow.FixedSizeBinaryType:
+		if typ.ByteWidth < 0 {
+			return errors.New("a width is negative")
+		}
+	}
+	s, known := storages[typ.ID()]
+	if !known {
+		return errors.New("maps and unions are not supported")
+	}
+	if s.form.isNested() {
+		for _, field := range typ.(arrow.NestedType).Fields() {
+			if err := checkType(field.Type, depth-1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // LayoutOf returns the layout of typ's values. Its Kind is Unsupported if they cannot be read.
 func LayoutOf(typ arrow.DataType) Layout {
-	if dictionary, ok := typ.(*arrow.DictionaryType); ok && !arrow.IsInteger(dictionary.IndexType.ID()) {
+	if CheckType(typ) != nil {
 		return Layout{}
 	}
-	return layouts[ValueType(typ).ID()]
+	return storageOf(typ).Layout
 }
+
+// ValueType returns the type beneath typ's dictionary and run-end encodings. It stops at an extension type.
+func ValueType(typ arrow.DataType) arrow.DataType {
+	switch typ := typ.(type) {
+	case *arrow.DictionaryType:
+		return ValueType(typ.ValueType)
+	case *arrow.RunEndEncodedType:
+		return ValueType(typ.Encoded())
+	}
+	return typ
+}
+
+// StorageType returns the type beneath typ's encodings and extensions.
+func StorageType(typ arrow.DataType) arrow.DataType {
+	typ = ValueType(typ)
+	if extension, ok := typ.(arrow.ExtensionType); ok {
+		return StorageType(extension.StorageType())
+	}
+	return typ
+}
+
+func withoutExtension(typ arrow.DataType) arrow.DataType {
+	if extension, ok := typ.(arrow.ExtensionType); ok {
+		return withoutExtension(extension.StorageType())
+	}
+	return typ
+}
+
+// IsNested reports whether typ's values are lists or structs, whose strings are in no useful order.
+func IsNested(typ arrow.DataType) bool { return storageOf(StorageType(typ)).form.isNested() }
+
+// IsPlain reports whether an array of typ holds just what a Reader presents, with a Bool as bits.
+func IsPlain(typ arrow.DataType) bool { return storageOf(typ).form == plainForm }
+
+// IsDictionary reports whether a Column of typ has Indices.
+func IsDictionary(typ arrow.DataType) bool { return storageOf(typ).form == dictionaryForm }
 
 // IsCanonical reports whether a key of typ comes out of a table just as it went in.
 func IsCanonical(typ arrow.DataType) bool {
 	kind := LayoutOf(typ).Kind
-	return ValueType(typ) == typ && (kind == Bool || kind.IsInteger() || kind.IsBytes())
+	return (kind == Bool || kind.IsInteger() || kind.IsBytes()) && IsPlain(typ)
 }
 
 // IsSigned reports whether k is a signed integer of at most 64 bits.

@@ -70,6 +70,10 @@ func (o *Output) Clone(data []byte) *memory.Buffer {
 
 // Array returns an array of n rows, of which those listed are null. buffers follow the validity bitmap.
 func (o *Output) Array(typ arrow.DataType, n int, nulls []uint32, buffers ...*memory.Buffer) *array.Data {
+	return o.parent(typ, n, nulls, nil, buffers...)
+}
+
+func (o *Output) parent(typ arrow.DataType, n int, nulls []uint32, children []arrow.ArrayData, buffers ...*memory.Buffer) *array.Data {
 	all := append(make([]*memory.Buffer, 1, 1+len(buffers)), buffers...)
 	if len(nulls) > 0 {
 		all[0] = o.Buffer((n + 7) / 8)
@@ -80,7 +84,10 @@ func (o *Output) Array(typ arrow.DataType, n int, nulls []uint32, buffers ...*me
 			bitutil.ClearBit(validity, int(i))
 		}
 	}
-	data := array.NewData(typ, n, all, nil, len(nulls), 0)
+	return o.own(array.NewData(typ, n, all, children, len(nulls), 0))
+}
+
+func (o *Output) own(data *array.Data) *array.Data {
 	o.owned = append(o.owned, data)
 	return data
 }

@@ -17,24 +17,30 @@ type Reader struct {
 	// Nulls lists the window's null rows in order.
 	Nulls []uint32
 
-	column *Column
-	window Window // as Seek got it
-	at     Window // into the column's values
-	values []byte // nil until gathered
+	// Canonical gives the floats inside lists and structs one NaN and one zero, as keys need.
+	Canonical bool
 
-	pickedRows                []uint32
-	indices, picked           *Reader
-	positions, nulls, notTrue []uint32
-	gathered, filled          []uint64
+	source *Column // as Seek got it
+	window Window  // likewise
+	column *Column // beneath the source's encodings
+	at     Window  // into column
+	values []byte  // nil until gathered
+	text   []byte  // what values points into, where the column has no text of its own
+
+	pickedRows                        []uint32
+	indices, picked                   *Reader
+	positions, nulls, merged, notTrue []uint32
+	gathered, filled                  []uint64
+	scratchText                       []byte
 }
 
 // Seek moves r to a window of c.
 func (r *Reader) Seek(c *Column, w Window) {
-	r.column, r.window, r.at, r.values, r.Nulls = c, w, w, nil, nil
-	if c.Indices != nil {
-		r.seekEntries(w)
+	r.source, r.window, r.at, r.values, r.Nulls = c, w, w, nil, nil
+	for ; c.entries != nil; c = c.entries {
+		r.seekEntries(c)
 	}
-	switch {
+	switch r.column = c; {
 	case c.validity == nil:
 	case r.at.Sel == nil:
 		r.Nulls = clearBits(Scratch(&r.nulls, w.N), c.validity, c.bitOffset+w.Start)
@@ -48,15 +54,41 @@ func (r *Reader) ValueKind() Kind { return r.column.Kind }
 
 var zeros [8]byte
 
-func (r *Reader) seekEntries(w Window) {
+// seekEntries turns r.at from a window of an encoded column into one of its entries.
+func (r *Reader) seekEntries(c *Column) {
+	positions := Scratch(&r.positions, r.at.N)
+	switch c.form {
+	case dictionaryForm:
+		r.readIndices(positions, c.Indices)
+	case runsForm:
+		c.findRuns(positions, r.at)
+	default:
+		clear(positions)
+	}
+	r.at = Window{N: r.at.N, Sel: positions}
+}
+
+func (r *Reader) readIndices(positions []uint32, x *Column) {
 	if r.indices == nil {
 		r.indices = new(Reader)
 	}
-	x := r.column.Indices
-	r.indices.Seek(x, w)
-	positions := Scratch(&r.positions, w.N)
+	outer := r.Nulls
+	if len(outer) > 0 { // of an enclosing dictionary, in scratch that Seek is about to reuse
+		outer = append(Scratch(&r.merged, 2*r.at.N)[:0], outer...)
+	}
+	r.indices.Seek(x, r.at)
 	x.routines.RangeCodes(positions, r.indices.Filled(zeros[:x.Width]), x.Width, 0, math.MaxUint32, 0)
-	r.at, r.Nulls = Window{N: w.N, Sel: positions}, r.indices.Nulls
+	if r.Nulls = r.indices.Nulls; len(outer) > 0 {
+		r.Nulls = Union(&r.merged, outer, r.Nulls, r.at.N)
+	}
+}
+
+// row returns the row of r.column that is row i of the window.
+func (r *Reader) row(i int) int {
+	if r.at.Sel != nil {
+		i = int(r.at.Sel[i])
+	}
+	return r.at.Start + i
 }
 
 // selectedNulls merges the rows whose value is null with those already known to be.
@@ -111,6 +143,12 @@ func (r *Reader) Values() []byte {
 	case c.Kind == Bool:
 		r.values = scratchBytes(&r.gathered, w.N, 1)
 		unpackBits(r.values, c.values, c.bitOffset+w.Start, w.Sel)
+	case c.form == halfForm:
+		r.values = scratchBytes(&r.gathered, w.N, 4)
+		halves, singles := cast.Slice[uint16](c.values), cast.Slice[uint32](r.values)
+		for i := range singles {
+			singles[i] = widenHalf(halves[r.row(i)])
+		}
 	case w.Sel == nil:
 		r.values = c.values[w.Start*c.Width:][:w.N*c.Width]
 	default:
@@ -165,7 +203,14 @@ func fill[T any](data, neutral []byte, rows []uint32) {
 // offsets of the column's width. A null's span is valid, but may not be empty.
 func (r *Reader) Spans() (text, starts, ends []byte) {
 	c, w := r.column, r.at
-	offsets, size := c.values[w.Start*c.Width:], w.N*c.Width
+	size := w.N * c.Width
+	if c.form != plainForm || size == 0 {
+		if r.values == nil {
+			r.makeSpans()
+		}
+		return r.text, r.values[:size], r.values[size:]
+	}
+	offsets := c.values[w.Start*c.Width:]
 	if w.Sel == nil {
 		return c.text, offsets[:size], offsets[c.Width:][:size]
 	}
@@ -177,13 +222,57 @@ func (r *Reader) Spans() (text, starts, ends []byte) {
 	return c.text, r.values[:size], r.values[size:]
 }
 
+// makeSpans sets r.text and r.values for a column that has no offsets into a text.
+func (r *Reader) makeSpans() {
+	c, n := r.column, r.at.N
+	r.values = scratchBytes(&r.gathered, n, 2*c.Width)
+	spans := cast.Slice[int64](r.values)
+	switch starts, ends := spans[:n], spans[n:]; c.form {
+	case fixedBinaryForm:
+		r.text = c.values
+		for i := range starts {
+			starts[i] = int64(r.row(i) * c.stride)
+			ends[i] = starts[i] + int64(c.stride)
+		}
+	case viewForm:
+		r.spanViews(starts, ends)
+	default:
+		r.serialise(starts, ends)
+	}
+}
+
+// Padded returns the window's fixed-size binary values, each followed by zeros up to width bytes.
+// It is valid until the next call.
+func (r *Reader) Padded(width int) []byte {
+	c, w := r.column, r.at
+	if c.form == fixedBinaryForm && c.stride == width && w.Sel == nil {
+		return c.values[w.Start*width:][:w.N*width]
+	}
+	padded := scratchBytes(&r.filled, w.N, width)
+	clear(padded)
+	for i := range w.N {
+		copy(padded[i*width:], c.stringAt(r.row(i)))
+	}
+	return padded
+}
+
 // String returns string i of the window.
 func (r *Reader) String(i int) []byte {
-	c := r.column
-	if r.at.Sel != nil {
-		i = int(r.at.Sel[i])
+	if !r.column.form.isNested() {
+		return r.column.stringAt(r.row(i))
 	}
-	i += r.at.Start
+	text, starts, ends := r.Spans()
+	return text[cast.Slice[int64](starts)[i]:cast.Slice[int64](ends)[i]]
+}
+
+// stringAt returns row i of a column of strings that is neither encoded nor nested.
+func (c *Column) stringAt(i int) []byte {
+	switch c.form {
+	case viewForm:
+		return c.viewAt(i)
+	case fixedBinaryForm:
+		return c.values[i*c.stride:][:c.stride]
+	}
 	if c.Kind == Bytes {
 		span := c.values[4*i:][:8]
 		return c.text[binary.NativeEndian.Uint32(span):binary.NativeEndian.Uint32(span[4:])]
@@ -194,7 +283,11 @@ func (r *Reader) String(i int) []byte {
 
 // Strings sets dst[i] to string rows[i] of the window.
 func (r *Reader) Strings(dst [][]byte, rows []uint32) {
-	if text, starts, ends := r.Spans(); r.column.Kind == Bytes {
+	if r.column.form == viewForm {
+		for i, row := range rows {
+			dst[i] = r.column.viewAt(r.row(int(row)))
+		}
+	} else if text, starts, ends := r.Spans(); r.column.Kind == Bytes {
 		cutStrings(dst, rows, text, cast.Slice[int32](starts), cast.Slice[int32](ends))
 	} else {
 		cutStrings(dst, rows, text, cast.Slice[int64](starts), cast.Slice[int64](ends))
@@ -245,6 +338,9 @@ func unpackBits(dst, bitmap []byte, first int, sel []uint32) {
 
 // BytesOver adds up the lengths of the window's strings that are longer than size.
 func (r *Reader) BytesOver(size int) int64 {
+	if r.column.form == viewForm {
+		return r.viewBytesOver(size)
+	}
 	_, starts, ends := r.Spans()
 	if r.column.Kind == Bytes {
 		return bytesOver(cast.Slice[int32](starts), cast.Slice[int32](ends), int32(size))

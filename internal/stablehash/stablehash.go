@@ -29,6 +29,9 @@ func absorb(hash, word uint64) uint64 {
 type Hasher struct {
 	reader column.Reader
 	words  []uint64
+
+	inner            *Hasher // of elements and fields
+	elements, owners []uint32
 }
 
 // Hash sets hashes[i] to the hash of row i of a window of the key columns.
@@ -48,9 +51,7 @@ func (h *Hasher) wordsOf(c *column.Column, w column.Window) []uint64 {
 	r.Seek(c, w)
 	switch c.Kind {
 	case column.Bytes, column.LargeBytes:
-		for i := range words {
-			words[i] = xxh64(r.String(i))
-		}
+		h.variable(words)
 	case column.Float32:
 		floats[float32](words, r.Values())
 	case column.Float64:
@@ -68,12 +69,58 @@ func (h *Hasher) wordsOf(c *column.Column, w column.Window) []uint64 {
 	case column.Uint32:
 		integers[uint32](words, r.Values())
 	default:
-		wide(words, cast.Slice[uint64](r.Values()), c.Width/8)
+		if c.Width >= 8 { // all but the null type
+			wide(words, cast.Slice[uint64](r.Values()), c.Width/8)
+		}
 	}
 	for _, i := range r.Nulls {
 		words[i] = nullWord
 	}
 	return words
+}
+
+// variable finds the words of strings, lists or structs.
+func (h *Hasher) variable(words []uint64) {
+	fields, w, isStruct := h.reader.Fields()
+	elements := h.reader.Elements()
+	if !isStruct && elements == nil {
+		for i := range words {
+			words[i] = xxh64(h.reader.String(i))
+		}
+		return
+	}
+	if h.inner == nil {
+		h.inner = new(Hasher)
+	}
+	if isStruct {
+		h.inner.Hash(words, fields, w)
+	} else {
+		h.lists(words, elements)
+	}
+}
+
+// lists absorbs each list's length, then its elements. Those of many lists share a window.
+func (h *Hasher) lists(words []uint64, elements *column.Column) {
+	rows, owners, n := column.Scratch(&h.elements, column.PassRows), column.Scratch(&h.owners, column.PassRows), 0
+	for i := range words {
+		from, to := h.reader.ElementRange(i)
+		for words[i] = absorb(0, uint64(to-from)); from < to; from++ {
+			rows[n], owners[n] = uint32(from), uint32(i)
+			if n++; n == len(rows) {
+				h.absorbElements(words, elements, n)
+				n = 0
+			}
+		}
+	}
+	if n > 0 {
+		h.absorbElements(words, elements, n)
+	}
+}
+
+func (h *Hasher) absorbElements(words []uint64, elements *column.Column, n int) {
+	for i, word := range h.inner.wordsOf(elements, column.Window{N: n, Sel: h.elements[:n]}) {
+		words[h.owners[i]] = absorb(words[h.owners[i]], word)
+	}
 }
 
 func integers[T int8 | int16 | int32 | uint8 | uint16 | uint32](words []uint64, data []byte) {

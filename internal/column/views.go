@@ -1,0 +1,127 @@
+package column
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/blockagg/blockagg/internal/cast"
+)
+
+const (
+	// ViewBytes is the size of a string or binary view.
+	ViewBytes = 16
+	// InlineView is the longest string that a view holds itself, after its 4-byte length.
+	InlineView = 12
+)
+
+// view is a view of a string that lies in a buffer.
+type view struct{ size, prefix, buffer, offset int32 }
+
+// bindViews ignores null rows, beneath which the format allows anything.
+func (c *Column) bindViews(data *array.Data) error {
+	c.buffers = data.Buffers()[2:]
+	for i, v := range cast.Slice[view](c.values) {
+		switch {
+		case uint32(v.size) <= InlineView || c.isNull(i):
+		case v.size < 0:
+			return fmt.Errorf("a view has length %d", v.size)
+		case v.buffer < 0 || int(v.buffer) >= len(c.buffers) || c.buffers[v.buffer] == nil:
+			return fmt.Errorf("a view points into buffer %d, and there are %d", v.buffer, len(c.buffers))
+		case v.offset < 0 || int64(v.offset)+int64(v.size) > int64(c.buffers[v.buffer].Len()):
+			return fmt.Errorf("a view of %d bytes at offset %d is outside its buffer of %d", v.size, v.offset, c.buffers[v.buffer].Len())
+		}
+	}
+	return nil
+}
+
+func (c *Column) viewAt(i int) []byte {
+	raw := c.values[i*ViewBytes:][:ViewBytes]
+	v := &cast.Slice[view](raw)[0]
+	if uint32(v.size) <= InlineView {
+		return raw[4 : 4+v.size]
+	}
+	if c.isNull(i) {
+		return nil
+	}
+	return c.buffers[v.buffer].Bytes()[v.offset:][:v.size]
+}
+
+// Views returns the window's views, with anything beneath its nulls, or nil for a column of another type.
+// It is valid until the next call.
+func (r *Reader) Views() []byte {
+	c, w := r.column, r.at
+	if c.form != viewForm {
+		return nil
+	}
+	views := c.values[w.Start*ViewBytes:]
+	if w.Sel == nil {
+		return views[:w.N*ViewBytes]
+	}
+	gathered := scratchBytes(&r.filled, w.N, ViewBytes)
+	gather[view](gathered, views, w.Sel)
+	return gathered
+}
+
+// spanViews copies the window's strings into one text, unless all lie in the views themselves.
+func (r *Reader) spanViews(starts, ends []int64) {
+	views, longest := cast.Slice[view](r.column.values), uint32(0)
+	for i := range starts {
+		row := r.row(i)
+		starts[i] = int64(row*ViewBytes + 4)
+		ends[i], longest = starts[i]+int64(views[row].size), max(longest, uint32(views[row].size))
+	}
+	if r.text = r.column.values; longest <= InlineView {
+		return
+	}
+	text := r.scratchText[:0]
+	for i := range starts {
+		starts[i] = int64(len(text))
+		text = append(text, r.column.viewAt(r.row(i))...)
+		ends[i] = int64(len(text))
+	}
+	r.text, r.scratchText = text, text
+}
+
+func (r *Reader) viewBytesOver(size int) (total int64) {
+	for i := range r.at.N {
+		if n := len(r.column.viewAt(r.row(i))); n > size {
+			total += int64(n)
+		}
+	}
+	return total
+}
+
+func (o *Output) views(typ arrow.DataType, texts [][]byte, nulls []uint32) *array.Data {
+	buffers := []*memory.Buffer{o.Buffer(len(texts) * ViewBytes)}
+	raw := buffers[0].Bytes()
+	clear(raw)
+	views, sizes := cast.Slice[view](raw), []int{0}
+	for i, text := range texts {
+		if views[i].size = int32(len(text)); len(text) <= InlineView {
+			copy(raw[i*ViewBytes+4:], text)
+			continue
+		}
+		if len(text) > math.MaxInt32-sizes[len(sizes)-1] {
+			sizes = append(sizes, 0)
+		}
+		last := len(sizes) - 1
+		views[i] = view{int32(len(text)), int32(binary.NativeEndian.Uint32(text)), int32(last), int32(sizes[last])}
+		sizes[last] += len(text)
+	}
+	for _, size := range sizes {
+		if size > 0 {
+			buffers = append(buffers, o.Buffer(size))
+		}
+	}
+	for i, v := range views {
+		if v.size > InlineView {
+			copy(buffers[1+v.buffer].Bytes()[v.offset:], texts[i])
+		}
+	}
+	return o.Array(typ, len(texts), nulls, buffers...)
+}
