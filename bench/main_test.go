@@ -48,7 +48,7 @@ func TestEveryWorkloadAgreesWithDuckDB(t *testing.T) {
 func TestRaceStopsAtAWrongAnswer(t *testing.T) {
 	const rows = 1000
 	w := workload.AllDistinct
-	race := newRace(w, rows, 1, true)
+	race := newRace(w, rows, schedule{rounds: 1}, true)
 	for name, given := range map[string]int{"whole": rows, "short": rows - 1} {
 		input := dataset.Generate(w.Input(given))
 		defer closeOrFail(t, input.Close)
@@ -62,7 +62,7 @@ func TestRaceStopsAtAWrongAnswer(t *testing.T) {
 
 func TestSubcommandsPrintTheirTables(t *testing.T) {
 	for arguments, want := range map[string]string{
-		"speed -w few -n 10k -r 1":                "over duckdb",
+		"speed -w few -n 10k -r 1 --min-time 0":   "over duckdb",
 		"small --iterations 2 -r 1":               "bytes allocated",
 		"partial -n 20k --groups 1k -r 1":         "reduction",
 		"memory -n 20k --large-rows 40k -r 1 -t2": "longest call",

@@ -13,15 +13,35 @@ import (
 	"github.com/blockagg/blockagg/bench/internal/workload"
 )
 
-// longMapRun is the time past which the Go map is not run again. It is then far
-// behind, and its repeats would take longer than all the rest.
-const longMapRun = time.Second
+// longRun is the time past which a baseline is not run again. Such a run
+// averages out the machine's changes of speed, and repeats would take minutes.
+const longRun = time.Second
+
+// A schedule says how often contenders run. A shared machine can be slow for
+// seconds on end, so a few short runs do not find a contender's best.
+type schedule struct {
+	rounds  int
+	minTime time.Duration
+	subject string // the contender that the ratios are about
+}
+
+// retires reports whether a contender that has just run takes no further part.
+func (s schedule) retires(name string, rounds int, elapsed time.Duration) bool {
+	switch name {
+	case s.subject:
+		return false
+	case contender.GoMap:
+		return elapsed > longRun || rounds >= s.rounds
+	default:
+		return name == contender.Portable && elapsed > longRun
+	}
+}
 
 // A race runs contenders on one workload in turn, so that a slow spell of the machine hits them all.
 type race struct {
 	workload string
 	rows     int
-	repeats  int
+	schedule schedule
 	entrants []entrant
 	checker  *answer.Checker // nil if answers are not compared
 }
@@ -31,8 +51,8 @@ type entrant struct {
 	contender.Contender
 }
 
-func newRace(w workload.Workload, rows, repeats int, check bool) *race {
-	r := &race{workload: w.Name, rows: rows, repeats: repeats}
+func newRace(w workload.Workload, rows int, s schedule, check bool) *race {
+	r := &race{workload: w.Name, rows: rows, schedule: s}
 	if check {
 		r.checker = answer.NewChecker(w)
 	}
@@ -49,22 +69,20 @@ func (r *race) run(ctx context.Context, threads int) ([]report.Measurement, erro
 	})
 	measurements := make([]report.Measurement, len(entrants))
 	retired := make([]bool, len(entrants))
-	for round := range r.repeats {
+	var spent time.Duration
+	for round := 0; slices.Contains(retired, false) && (round < r.schedule.rounds || spent < r.schedule.minTime); round++ {
 		for i, e := range entrants {
 			if retired[i] {
 				continue
 			}
-			name := fmt.Sprintf("%s (threads: %d)", e.name, threads)
-			var check contender.Check
-			if round == 0 && r.checker != nil {
-				check = func(source answer.Source) error { return r.checker.Check(name, source) }
-			}
-			timing, err := e.Run(ctx, threads, check)
+			timing, took, err := r.runOnce(ctx, e, threads, round == 0 && r.checker != nil)
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
+				return nil, err
 			}
 			measurements[i].Record(nsPerRow(timing.Elapsed, r.rows), timing.Method)
-			retired[i] = e.name == contender.GoMap && timing.Elapsed > longMapRun
+			if retired[i] = r.schedule.retires(e.name, round+1, timing.Elapsed); !retired[i] {
+				spent += took
+			}
 		}
 	}
 	for i, e := range entrants {
@@ -75,6 +93,27 @@ func (r *race) run(ctx context.Context, threads int) ([]report.Measurement, erro
 		}
 	}
 	return measurements, nil
+}
+
+// runOnce also returns how long the run took with its preparation, but without the check.
+func (r *race) runOnce(ctx context.Context, e entrant, threads int, checked bool) (contender.Timing, time.Duration, error) {
+	name := fmt.Sprintf("%s (threads: %d)", e.name, threads)
+	var checking time.Duration
+	var check contender.Check
+	if checked {
+		check = func(source answer.Source) error {
+			start := time.Now()
+			err := r.checker.Check(name, source)
+			checking = time.Since(start)
+			return err
+		}
+	}
+	start := time.Now()
+	timing, err := e.Run(ctx, threads, check)
+	if err != nil {
+		return timing, 0, fmt.Errorf("%s: %w", name, err)
+	}
+	return timing, time.Since(start) - checking, nil
 }
 
 func (r *race) close() (err error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/blockagg/blockagg/bench/internal/contender"
 	"github.com/blockagg/blockagg/bench/internal/dataset"
@@ -16,16 +17,17 @@ import (
 )
 
 type speedCommand struct {
-	Workloads  []string `short:"w" default:"standard" help:"Workloads by name, or the sets standard and variants."`
-	Contenders []string `short:"c" default:"blockagg,duckdb,portable,map" enum:"blockagg,duckdb,portable,map,polars,acero,datafusion" help:"Any of ${enum}. Ratios are about the first. The map runs on one thread only."`
-	Rows       count    `short:"n" default:"10M" help:"Rows of input."`
-	Threads    []count  `short:"t" default:"1,2" help:"Thread counts."`
-	Repeats    count    `short:"r" default:"2" help:"Runs of each contender; the best counts."`
-	Check      bool     `default:"true" negatable:"" help:"Compare answers, if there are two contenders or more."`
-	Peers      bool     `help:"Add polars, acero and datafusion to the contenders."`
-	Python     string   `default:"python3" help:"A Python that has polars, pyarrow and datafusion."`
-	CPUProfile string   `name:"cpuprofile" type:"path" placeholder:"FILE" help:"Profile the timed runs of the first contender, blockagg or portable."`
-	JSON       string   `type:"path" placeholder:"FILE" help:"Save every timing."`
+	Workloads  []string      `short:"w" default:"standard" help:"Workloads by name, or the sets standard and variants."`
+	Contenders []string      `short:"c" default:"blockagg,duckdb,portable,map" enum:"blockagg,duckdb,portable,map,polars,acero,datafusion" help:"Any of ${enum}. Ratios are about the first. The map runs on one thread only."`
+	Rows       count         `short:"n" default:"10M" help:"Rows of input."`
+	Threads    []count       `short:"t" default:"1,2" help:"Thread counts."`
+	Repeats    count         `short:"r" default:"2" help:"The least number of rounds, in each of which every contender runs once; its best run counts. The map and the portable tier are not repeated after a run of over a second, unless they are the first contender."`
+	MinTime    time.Duration `default:"3s" help:"Rounds go on, without the map, until they have taken this long for each workload and thread count."`
+	Check      bool          `default:"true" negatable:"" help:"Compare answers, if there are two contenders or more."`
+	Peers      bool          `help:"Add polars, acero and datafusion to the contenders."`
+	Python     string        `default:"python3" help:"A Python that has polars, pyarrow and datafusion."`
+	CPUProfile string        `name:"cpuprofile" type:"path" placeholder:"FILE" help:"Profile the timed runs of the first contender, blockagg or portable."`
+	JSON       string        `type:"path" placeholder:"FILE" help:"Save every timing."`
 	presentation
 
 	profiler *profiler.CPU
@@ -39,6 +41,8 @@ func (c *speedCommand) Validate() error {
 	switch {
 	case len(c.Workloads) == 0 || len(c.Contenders) == 0 || len(c.Threads) == 0:
 		return errors.New("name at least one workload, contender and thread count")
+	case c.MinTime < 0:
+		return errors.New("--min-time cannot be negative")
 	case c.CPUProfile != "" && c.Contenders[0] != contender.Ours && c.Contenders[0] != contender.Portable:
 		return errors.New("--cpuprofile needs blockagg or portable as the first contender")
 	case c.Chart != "" && !slices.Contains(c.Contenders[1:], c.ChartRival):
@@ -81,10 +85,13 @@ func (c *speedCommand) Run(ctx context.Context, printer report.Printer) error {
 func (c *speedCommand) measure(ctx context.Context, w workload.Workload) (measurements []report.Measurement, err error) {
 	input := dataset.Generate(w.Input(int(c.Rows)))
 	defer func() { err = errors.Join(err, input.Close()) }()
-	race := newRace(w, int(c.Rows), int(c.Repeats), c.Check && len(c.Contenders) > 1)
+	race := newRace(w, int(c.Rows), schedule{int(c.Repeats), c.MinTime, c.Contenders[0]}, c.Check && len(c.Contenders) > 1)
 	defer func() { err = errors.Join(err, race.close()) }()
 
 	for _, name := range c.Contenders {
+		if contender.Lacks(name, w) {
+			continue
+		}
 		entrant, err := c.newContender(name, w, input)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -15,6 +16,7 @@ import (
 const tolerance = 1e-9
 
 // Visit borrows one batch of an answer: the keys, then the aggregates, in the workload's order.
+// A list may come as one column, or as a column for each element.
 type Visit func(arrow.RecordBatch) error
 
 // Source passes every batch of an answer to visit, and stops at its first error.
@@ -23,8 +25,8 @@ type Source func(visit Visit) error
 // Checker keeps the first answer that it is given, off the Go heap, and holds later ones against it.
 type Checker struct {
 	workload workload.Workload
-	exact    []bool
-	first    string // who gave the first answer
+	slots    []workload.Agg // the aggregate behind each number of a record
+	first    string         // who gave the first answer
 	groups   int
 	answers  uint32
 	index    index
@@ -33,10 +35,11 @@ type Checker struct {
 
 // NewChecker returns a Checker for answers to w.
 func NewChecker(w workload.Workload) *Checker {
-	c := &Checker{workload: w, index: index{aggs: len(w.Aggs)}}
+	c := &Checker{workload: w}
 	for _, agg := range w.Aggs {
-		c.exact = append(c.exact, agg.Exact())
+		c.slots = append(c.slots, slices.Repeat([]workload.Agg{agg}, agg.Width())...)
 	}
+	c.index.aggs = len(c.slots)
 	return c
 }
 
@@ -113,25 +116,28 @@ func (c *Checker) compareGroup(got, want record) error {
 		return fmt.Errorf("group %s appears twice", got.describeKey())
 	}
 	want.setMark(c.answers)
-	for i, exact := range c.exact {
-		if g, w := got.value(i), want.value(i); g != w && (exact || !near(g, w)) {
+	for i, agg := range c.slots {
+		if g, w := got.value(i), want.value(i); g != w && !near(agg, g, w) {
 			return fmt.Errorf("group %s: %s is %s, but %s has %s",
-				got.describeKey(), c.workload.Aggs[i], describeValue(g), c.first, describeValue(w))
+				got.describeKey(), agg, describeValue(g), c.first, describeValue(w))
 		}
 	}
 	return nil
 }
 
 func (c *Checker) encode(batch arrow.RecordBatch) (err error) {
-	keys := len(c.workload.Keys)
-	if got, want := int(batch.NumCols()), keys+len(c.exact); got != want {
-		return fmt.Errorf("%d columns, but the query has %d", got, want)
-	}
-	c.scratch, err = appendRecords(c.scratch[:0], batch, keys)
+	c.scratch, err = appendRecords(c.scratch[:0], batch, len(c.workload.Keys), len(c.slots))
 	return err
 }
 
-func near(aBits, bBits uint64) bool {
+func near(agg workload.Agg, aBits, bBits uint64) bool {
 	a, b := math.Float64frombits(aBits), math.Float64frombits(bBits)
+	switch {
+	case agg.Exact():
+		return false
+	case agg.Func == workload.Corr:
+		// A correlation near zero is what remains when terms near one cancel.
+		return math.Abs(a-b) <= tolerance
+	}
 	return math.Abs(a-b) <= tolerance*min(math.Abs(a), math.Abs(b))
 }

@@ -24,7 +24,6 @@ const (
 	nullKeys = `{"s": null, "i": null, "count": 2, "mean": null}`
 )
 
-// groups gives each JSON object as a batch of its own.
 func groups(text, integer arrow.DataType, rows ...string) answer.Source {
 	schema := arrow.NewSchema([]arrow.Field{
 		{Name: "s", Type: text, Nullable: true},
@@ -32,6 +31,11 @@ func groups(text, integer arrow.DataType, rows ...string) answer.Source {
 		{Name: "count", Type: arrow.PrimitiveTypes.Int64},
 		{Name: "mean", Type: arrow.PrimitiveTypes.Float64, Nullable: true},
 	}, nil)
+	return sourceOf(schema, rows...)
+}
+
+// sourceOf gives each JSON object as a batch of its own.
+func sourceOf(schema *arrow.Schema, rows ...string) answer.Source {
 	return func(visit answer.Visit) error {
 		for _, row := range rows {
 			batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader("["+row+"]"))
@@ -99,5 +103,27 @@ func TestFirstAnswerMayNotRepeatAGroup(t *testing.T) {
 	err := newChecker(t).Check("first", groups(arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int64, plain, zeros, plain))
 	if err == nil || !strings.Contains(err.Error(), "appears twice") {
 		t.Fatalf("got %v, want a repeated group", err)
+	}
+}
+
+func TestListsAndCorrelationsAreCompared(t *testing.T) {
+	v := dataset.Column{Name: "v"}
+	w := workload.Workload{Aggs: []workload.Agg{
+		{Func: workload.Largest, Args: []dataset.Column{v}}, {Func: workload.Corr, Args: []dataset.Column{v, v}},
+	}}
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "top", Type: arrow.ListOf(arrow.PrimitiveTypes.Float64)}, {Name: "corr", Type: arrow.PrimitiveTypes.Float64},
+	}, nil)
+	const right = `{"top": [3, 2], "corr": 0}`
+	for row, agrees := range map[string]bool{
+		`{"top": [3, 2], "corr": 1e-17}`: true,
+		`{"top": [3, 2], "corr": 1e-6}`:  false,
+		`{"top": [2, 3], "corr": 0}`:     false,
+		`{"top": [3], "corr": 0}`:        false,
+		`{"top": [3, 2, 1], "corr": 0}`:  false,
+	} {
+		if err := answer.Agree(w, "first", sourceOf(schema, right), sourceOf(schema, row)); (err == nil) != agrees {
+			t.Errorf("%s beside %s: got %v", row, right, err)
+		}
 	}
 }

@@ -9,11 +9,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/blockagg/blockagg/bench/internal/workload"
 )
 
 // A record is one group in a form that hides each engine's choice of types:
 //
-//	mark uint32 | key length uint32 | key | a float64 for each aggregate
+//	mark uint32 | key length uint32 | key | a float64 for each aggregate or list element
 //
 // The slice may run on past the record's end.
 type record []byte
@@ -71,17 +73,28 @@ func describeValue(bits uint64) string {
 }
 
 // appendRecords encodes a batch whose first columns are keys and whose others are aggregates.
-func appendRecords(block []byte, batch arrow.RecordBatch, keys int) ([]byte, error) {
-	encoders := make([]cellEncoder, batch.NumCols())
+func appendRecords(block []byte, batch arrow.RecordBatch, keys, values int) ([]byte, error) {
+	var encoders []cellEncoder
 	for i, column := range batch.Columns() {
-		if i < keys {
-			encoders[i] = keyEncoder(column)
-		} else {
-			encoders[i] = valueEncoder(column)
+		list, isList := column.(array.ListLike)
+		switch {
+		case i < keys:
+			encoders = append(encoders, keyEncoder(column))
+		case isList && longest(list) > workload.LargestN:
+			return nil, fmt.Errorf("column %q has a list of %d values", batch.ColumnName(i), longest(list))
+		case isList:
+			for place := range workload.LargestN {
+				encoders = append(encoders, elementEncoder(list, place))
+			}
+		default:
+			encoders = append(encoders, valueEncoder(column))
 		}
-		if encoders[i] == nil {
+		if encoders[len(encoders)-1] == nil {
 			return nil, fmt.Errorf("cannot compare column %q of type %s", batch.ColumnName(i), column.DataType())
 		}
+	}
+	if len(encoders) != keys+values {
+		return nil, fmt.Errorf("%d values in a row, but the query has %d", len(encoders), keys+values)
 	}
 	for row := range int(batch.NumRows()) {
 		start := len(block)
@@ -142,6 +155,29 @@ func valueEncoder(column arrow.Array) cellEncoder {
 		encode = floatValues(column.Values())
 	}
 	return withNulls(column, order.AppendUint64(nil, nullValue), encode)
+}
+
+// elementEncoder writes a null where the list is too short.
+func elementEncoder(list array.ListLike, place int) cellEncoder {
+	encode := valueEncoder(list.ListValues())
+	if encode == nil {
+		return nil
+	}
+	return func(block []byte, row int) []byte {
+		start, end := list.ValueOffsets(row)
+		if list.IsNull(row) || place >= int(end-start) {
+			return order.AppendUint64(block, nullValue)
+		}
+		return encode(block, int(start)+place)
+	}
+}
+
+func longest(list array.ListLike) (length int) {
+	for row := range list.Len() {
+		start, end := list.ValueOffsets(row)
+		length = max(length, int(end-start))
+	}
+	return length
 }
 
 // floatValues loses nothing, since the workloads' integer results are far below 2^53.

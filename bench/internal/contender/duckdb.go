@@ -59,10 +59,24 @@ func statements(w workload.Workload) (query, readBack string) {
 	}
 	for i, agg := range w.Aggs {
 		selected = append(selected, fmt.Sprintf("%s AS agg%d", agg, i))
-		cast = append(cast, fmt.Sprintf("agg%d::DOUBLE", i))
+		cast = append(cast, asDoubles(fmt.Sprint("agg", i), agg.Func)...)
 	}
 	return "SELECT " + strings.Join(selected, ", ") + " FROM input GROUP BY ALL",
 		"SELECT " + strings.Join(cast, ", ") + " FROM result"
+}
+
+func asDoubles(column string, function workload.Func) (casts []string) {
+	switch function {
+	case workload.Largest:
+		for i := range workload.LargestN {
+			casts = append(casts, fmt.Sprintf("%s[%d]::DOUBLE", column, i+1))
+		}
+		return casts
+	case workload.Corr:
+		// Where a variance is zero, DuckDB has NaN for our null.
+		return []string{fmt.Sprintf("nullif(%s, 'NaN')", column)}
+	}
+	return []string{column + "::DOUBLE"}
 }
 
 // Run reports the better of the two forms.

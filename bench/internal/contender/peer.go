@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/blockagg/blockagg/bench/internal/answer"
@@ -19,6 +20,17 @@ import (
 
 //go:embed peers.py
 var peerScript string
+
+// missing lists the functions that a peer lacks. Acero's median is approximate.
+var missing = map[string][]workload.Func{
+	"acero":      {workload.Median, workload.Corr, workload.Largest},
+	"datafusion": {workload.Largest},
+}
+
+// Lacks reports whether the named contender has no function for one of the workload's aggregates.
+func Lacks(name string, w workload.Workload) bool {
+	return slices.ContainsFunc(w.Aggs, func(agg workload.Agg) bool { return slices.Contains(missing[name], agg.Func) })
+}
 
 type peer struct {
 	python string
@@ -41,8 +53,9 @@ type peerJob struct {
 }
 
 type peerAgg struct {
-	Func workload.Func `json:"func"`
-	Args []string      `json:"args"`
+	Func  workload.Func `json:"func"`
+	Args  []string      `json:"args"`
+	Width int           `json:"width"`
 }
 
 // NewPeer runs one of Peers in a Python process, which gets the input through a temporary file.
@@ -58,7 +71,7 @@ func NewPeer(engine, python string, w workload.Workload, input *dataset.Table) (
 		Keys:   w.KeyNames(),
 	}}
 	for _, agg := range w.Aggs {
-		p.job.Aggs = append(p.job.Aggs, peerAgg{agg.Func, agg.ArgNames()})
+		p.job.Aggs = append(p.job.Aggs, peerAgg{agg.Func, agg.ArgNames(), agg.Width()})
 	}
 	if err := writeStream(p.job.Input, input); err != nil {
 		return nil, errors.Join(err, p.Close())

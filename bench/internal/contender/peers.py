@@ -23,6 +23,7 @@ class Agg:
     name: str
     func: str
     args: list[str]
+    width: int  # the length of a list
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,28 @@ def load_polars(table: pa.Table, query: Query, threads: int) -> Engine:
     frame = pl.DataFrame(table).rechunk().lazy()
 
     def native(agg: Agg) -> pl.Expr:
-        expr = pl.len() if agg.func == "count" else getattr(pl, agg.func)(*agg.args)
+        match agg.func:
+            case "count":
+                expr = pl.len()
+            case "count_distinct":
+                expr = pl.col(*agg.args).n_unique()
+            case "stddev":
+                expr = pl.col(*agg.args).std()
+            case "largest":
+                expr = pl.col(*agg.args).top_k(agg.width)
+            case _:
+                expr = getattr(pl, agg.func)(*agg.args)
         return expr.alias(agg.name)
 
     def as_in_sql(agg: Agg) -> pl.Expr:
-        # Polars sums no values to 0, not null. It is not timed on the correction.
-        if agg.func == "sum":
-            return pl.when(pl.count(*agg.args) > 0).then(native(agg))
+        """Corrects Polars' own conventions, which it is not timed on."""
+        match agg.func:
+            case "sum":
+                return pl.when(pl.count(*agg.args) > 0).then(native(agg))
+            case "corr":
+                return native(agg).fill_nan(None)
+            case "largest":
+                return native(agg).sort(descending=True)
         return native(agg)
 
     def run(
@@ -72,9 +88,17 @@ def load_polars(table: pa.Table, query: Query, threads: int) -> Engine:
 
 
 def load_acero(table: pa.Table, query: Query, threads: int) -> Engine:
+    import pyarrow.compute as pc
+
     pa.set_cpu_count(threads)
     table = table.combine_chunks()
-    aggs = [([], "count_all") if a.func == "count" else (a.args, a.func) for a in query.aggs]
+
+    def native(agg: Agg) -> tuple[object, ...]:
+        if agg.func == "stddev":
+            return agg.args, agg.func, pc.VarianceOptions(ddof=1)
+        return agg.args, "count_all" if agg.func == "count" else agg.func
+
+    aggs = [native(agg) for agg in query.aggs]
 
     def run() -> pa.Table:
         return table.group_by(query.keys, use_threads=threads > 1).aggregate(aggs)
@@ -91,8 +115,12 @@ def load_datafusion(table: pa.Table, query: Query, threads: int) -> Engine:
     partitions = [batches[i::threads] for i in range(min(threads, len(batches)))]
     context.register_record_batches("input", partitions)
 
+    def native(agg: Agg) -> str:
+        args = ", ".join(agg.args) or "*"
+        return f"count(DISTINCT {args})" if agg.func == "count_distinct" else f"{agg.func}({args})"
+
     keys = [f'"{key}"' for key in query.keys]
-    aggs = [f"{a.func}({', '.join(a.args) or '*'}) AS {a.name}" for a in query.aggs]
+    aggs = [f"{native(agg)} AS {agg.name}" for agg in query.aggs]
     sql = f"SELECT {', '.join(keys + aggs)} FROM input"
     if keys:
         sql += f" GROUP BY {', '.join(keys)}"
@@ -119,7 +147,7 @@ def write_answer(result: pa.Table, key_count: int, path: str) -> None:
 
     def plain_type(position: int, field: pa.Field) -> pa.DataType:
         if position >= key_count:
-            return pa.float64()
+            return pa.list_(pa.float64()) if pa.types.is_nested(field.type) else pa.float64()
         return pa.int64() if pa.types.is_integer(field.type) else pa.string()
 
     schema = pa.schema((f.name, plain_type(i, f)) for i, f in enumerate(result.schema))
@@ -129,7 +157,7 @@ def write_answer(result: pa.Table, key_count: int, path: str) -> None:
 
 def main() -> None:
     job = json.loads(sys.argv[1])
-    aggs = [Agg(f"agg{i}", agg["func"], agg["args"]) for i, agg in enumerate(job["aggs"])]
+    aggs = [Agg(f"agg{i}", a["func"], a["args"], a["width"]) for i, a in enumerate(job["aggs"])]
     query = Query(job["keys"], aggs)
     with pa.ipc.open_stream(job["input"]) as reader:
         table = reader.read_all()

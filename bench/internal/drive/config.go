@@ -12,6 +12,10 @@ var unary = map[workload.Func]func(column string) kernels.Agg{
 	workload.Mean: kernels.Mean,
 	workload.Min:  kernels.Min,
 	workload.Max:  kernels.Max,
+
+	workload.Median:        kernels.Median,
+	workload.Stddev:        kernels.StddevSamp,
+	workload.CountDistinct: kernels.CountDistinct,
 }
 
 // Config asks for the workload's query on one thread, and leaves every other setting at its default.
@@ -21,6 +25,10 @@ func Config(w workload.Workload) (kernels.Config, error) {
 		switch {
 		case agg.Func == workload.Count:
 			config.Aggs = append(config.Aggs, kernels.CountAll())
+		case agg.Func == workload.Corr:
+			config.Aggs = append(config.Aggs, kernels.Corr(agg.Args[0].Name, agg.Args[1].Name))
+		case agg.Func == workload.Largest:
+			config.Aggs = append(config.Aggs, kernels.MaxN(agg.Args[0].Name, workload.LargestN))
 		case unary[agg.Func] != nil:
 			config.Aggs = append(config.Aggs, unary[agg.Func](agg.Args[0].Name))
 		default:

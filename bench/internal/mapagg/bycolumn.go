@@ -46,6 +46,12 @@ func ByColumn(w workload.Workload, batches []arrow.RecordBatch) (*Groups, error)
 			s.update(batch, ids, len(g.origins))
 		}
 	}
+	for _, s := range g.states {
+		// Sorting is part of the query, and not of the output that the map is spared.
+		if s, ok := s.(*medians); ok {
+			s.sort()
+		}
+	}
 	return g, nil
 }
 
@@ -62,8 +68,13 @@ func (g *Groups) Answer(visit answer.Visit) error {
 				appendKey(builder.Field(key), g.batches[at.batch].Column(key), int(at.row))
 			}
 		}
+		var out []*array.Float64Builder
+		for _, field := range builder.Fields()[keys:] {
+			out = append(out, field.(*array.Float64Builder))
+		}
 		for i, s := range g.states {
-			s.finish(builder.Field(keys+i).(*array.Float64Builder), start, end)
+			s.finish(out, start, end)
+			out = out[g.workload.Aggs[i].Width():]
 		}
 		if err := visit(builder.NewRecordBatch()); err != nil {
 			return err
@@ -82,7 +93,9 @@ func (g *Groups) schema() *arrow.Schema {
 		fields = append(fields, field)
 	}
 	for _, agg := range g.workload.Aggs {
-		fields = append(fields, arrow.Field{Name: agg.String(), Type: arrow.PrimitiveTypes.Float64, Nullable: true})
+		for range agg.Width() {
+			fields = append(fields, arrow.Field{Name: agg.String(), Type: arrow.PrimitiveTypes.Float64, Nullable: true})
+		}
 	}
 	return arrow.NewSchema(fields, nil)
 }

@@ -13,21 +13,31 @@ import (
 // A state holds one aggregate for every group.
 type state interface {
 	update(batch arrow.RecordBatch, ids []int32, groups int)
-	finish(out *array.Float64Builder, start, end int)
+	// finish has a builder for each number that the aggregate gives.
+	finish(out []*array.Float64Builder, start, end int)
 }
 
 func newState(agg workload.Agg, schema *arrow.Schema) (state, error) {
 	if agg.Func == workload.Count {
 		return &rowCounts{}, nil
 	}
-	if slices.Contains([]workload.Func{workload.Sum, workload.Mean, workload.Min, workload.Max}, agg.Func) {
-		column := schema.FieldIndices(agg.Args[0].Name)[0]
-		switch agg.Args[0].Type().ID() {
-		case arrow.INT32:
-			return &folds[int32, int64]{function: agg.Func, column: column}, nil
-		case arrow.FLOAT64:
-			return &folds[float64, float64]{function: agg.Func, column: column}, nil
-		}
+	column, dataType := schema.FieldIndices(agg.Args[0].Name)[0], agg.Args[0].Type().ID()
+	isFold := slices.Contains([]workload.Func{workload.Sum, workload.Mean, workload.Min, workload.Max}, agg.Func)
+	switch {
+	case isFold && dataType == arrow.INT32:
+		return &folds[int32, int64]{function: agg.Func, column: column}, nil
+	case isFold && dataType == arrow.FLOAT64:
+		return &folds[float64, float64]{function: agg.Func, column: column}, nil
+	case agg.Func == workload.Median && dataType == arrow.FLOAT64:
+		return &medians{column: column}, nil
+	case agg.Func == workload.Stddev && dataType == arrow.FLOAT64:
+		return &deviations{column: column}, nil
+	case agg.Func == workload.Largest && dataType == arrow.FLOAT64:
+		return &largest{column: column}, nil
+	case agg.Func == workload.CountDistinct && dataType == arrow.INT64:
+		return &distinctCounts{column: column, seen: map[groupValue]struct{}{}}, nil
+	case agg.Func == workload.Corr && dataType == arrow.INT32 && agg.Args[1].Type().ID() == arrow.INT32:
+		return &correlations{x: column, y: schema.FieldIndices(agg.Args[1].Name)[0]}, nil
 	}
 	return nil, fmt.Errorf("the map baseline cannot compute %s", agg)
 }
@@ -42,9 +52,9 @@ func (s *rowCounts) update(_ arrow.RecordBatch, ids []int32, groups int) {
 	}
 }
 
-func (s *rowCounts) finish(out *array.Float64Builder, start, end int) {
+func (s *rowCounts) finish(out []*array.Float64Builder, start, end int) {
 	for _, count := range s.counts[start:end] {
-		out.Append(float64(count))
+		out[0].Append(float64(count))
 	}
 }
 
@@ -80,15 +90,15 @@ func (s *folds[In, Acc]) update(batch arrow.RecordBatch, ids []int32, groups int
 	}
 }
 
-func (s *folds[In, Acc]) finish(out *array.Float64Builder, start, end int) {
+func (s *folds[In, Acc]) finish(out []*array.Float64Builder, start, end int) {
 	for _, cell := range s.cells[start:end] {
 		switch {
 		case cell.count == 0:
-			out.AppendNull()
+			out[0].AppendNull()
 		case s.function == workload.Mean:
-			out.Append(float64(cell.value) / float64(cell.count))
+			out[0].Append(float64(cell.value) / float64(cell.count))
 		default:
-			out.Append(float64(cell.value))
+			out[0].Append(float64(cell.value))
 		}
 	}
 }

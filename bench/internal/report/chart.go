@@ -34,7 +34,12 @@ var (
 // WriteChart draws the subject's speed over the rival's, in the format that the path's extension names.
 // Bars start at parity on a logarithmic axis, so half the speed looks as large as twice the speed.
 func (r *Results) WriteChart(path, rival string) error {
-	panels := slices.DeleteFunc(r.panels(), func(p *panel) bool { return !slices.Contains(p.rivals(), rival) })
+	var panels []*panel
+	for _, p := range r.panels() {
+		if p = p.ranBy(r.Subject, rival); len(p.workloads) > 0 && rival != r.Subject {
+			panels = append(panels, p)
+		}
+	}
 	if len(panels) == 0 {
 		return fmt.Errorf("the chart needs timings of %s and of %s", r.Subject, rival)
 	}

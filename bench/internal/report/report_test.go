@@ -60,3 +60,21 @@ func TestChartShowsTheLoss(t *testing.T) {
 		}
 	}
 }
+
+func TestWorkloadThatARivalLacksIsBlank(t *testing.T) {
+	results := oneWinOneLoss()
+	results.Measurements = results.Measurements[:3]
+	var out strings.Builder
+	if err := (report.Printer{Out: &out, Markdown: true}).Speed(results); err != nil {
+		t.Fatal(err)
+	}
+	got := strings.Join(strings.Fields(out.String()), " ")
+	for _, want := range []string{"| b | unchecked | 4.00 | | |", "| geometric mean | | 2.00 | | 8.00× |"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in\n%s", want, out.String())
+		}
+	}
+	if err := results.WriteChart(filepath.Join(t.TempDir(), "chart.svg"), "theirs"); err != nil {
+		t.Error(err)
+	}
+}

@@ -74,7 +74,7 @@ func (r *Results) WriteJSON(path string) error {
 	return os.WriteFile(path, append(data, '\n'), 0o644)
 }
 
-// A panel is the results for one number of threads. Each contender in it ran each workload.
+// A panel is the results for one number of threads. A contender that lacks a function has no cell.
 type panel struct {
 	threads    int
 	subject    string
@@ -122,7 +122,17 @@ func (p *panel) rivals() []string {
 	return slices.DeleteFunc(slices.Clone(p.contenders), func(name string) bool { return name == p.subject })
 }
 
+// ranBy returns the panel without the workloads that any of the contenders did not run.
+func (p *panel) ranBy(contenders ...string) *panel {
+	shared := *p
+	shared.workloads = slices.DeleteFunc(slices.Clone(p.workloads), func(workload string) bool {
+		return slices.ContainsFunc(contenders, func(name string) bool { return p.at(workload, name) == nil })
+	})
+	return &shared
+}
+
 // speedups returns, for each workload, how many times as fast as the rival the contender is.
+// Both must have run them all.
 func (p *panel) speedups(contender, rival string) []float64 {
 	ratios := make([]float64, len(p.workloads))
 	for i, workload := range p.workloads {

@@ -63,31 +63,49 @@ func (p *panel) columns(extra []Pair) []column {
 func (p *panel) notes(heading, contender string, note func(*Measurement) string) column {
 	cells := column{heading}
 	for _, workload := range p.workloads {
-		cells = append(cells, note(p.at(workload, contender)))
+		cell := ""
+		if m := p.at(workload, contender); m != nil {
+			cell = note(m)
+		}
+		cells = append(cells, cell)
 	}
 	return append(cells, "", "")
 }
 
+// times has no mean if a workload is missing, since that would not compare with its neighbours.
 func (p *panel) times(contender string) column {
-	cells := column{contender}
 	var times []float64
-	for _, workload := range p.workloads {
-		best := p.at(workload, contender).Best()
-		times = append(times, best)
-		cells = append(cells, fmt.Sprintf("%.2f", best))
+	cells := p.notes(contender, contender, func(m *Measurement) string {
+		times = append(times, m.Best())
+		return fmt.Sprintf("%.2f", m.Best())
+	})
+	if len(times) == len(p.workloads) {
+		cells[1+len(times)] = fmt.Sprintf("%.2f", geometricMean(times))
 	}
-	return append(cells, fmt.Sprintf("%.2f", geometricMean(times)), "")
+	return cells
 }
 
+// ratios covers the workloads that both of the pair ran.
 func (p *panel) ratios(heading string, pair Pair) column {
-	speedups := p.speedups(pair.Contender, pair.Rival)
+	shared := p.ranBy(pair.Contender, pair.Rival)
+	speedups := shared.speedups(pair.Contender, pair.Rival)
 	cells := column{heading}
-	for _, speedup := range append(speedups, geometricMean(speedups), slices.Min(speedups)) {
-		cell := Ratio(speedup)
-		if speedup < 1 {
-			cell = "loss " + cell
+	for _, workload := range p.workloads {
+		cell := ""
+		if i := slices.Index(shared.workloads, workload); i >= 0 {
+			cell = speedupCell(speedups[i])
 		}
 		cells = append(cells, cell)
 	}
-	return cells
+	if len(speedups) == 0 {
+		return append(cells, "", "")
+	}
+	return append(cells, speedupCell(geometricMean(speedups)), speedupCell(slices.Min(speedups)))
+}
+
+func speedupCell(speedup float64) string {
+	if speedup < 1 {
+		return "loss " + Ratio(speedup)
+	}
+	return Ratio(speedup)
 }

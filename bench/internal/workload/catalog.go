@@ -22,6 +22,7 @@ var (
 var (
 	count       = Agg{Func: Count}
 	sumAndCount = []Agg{of(Sum, v3), count}
+	visitors    = []Agg{of(CountDistinct, sparse("visitor", 1_000_000))}
 )
 
 // Workloads that the other subcommands share or use alone.
@@ -44,7 +45,10 @@ var Standard = []Workload{
 	{"q3", by(id3), []Agg{of(Sum, v1), of(Mean, v3)}},
 	{"q4", by(id4), []Agg{of(Mean, v1), of(Mean, v2), of(Mean, v3)}},
 	{"q5", by(id6), []Agg{of(Sum, v1), of(Sum, v2), of(Sum, v3)}},
+	{"q6", by(id4, id5), []Agg{of(Median, v3), of(Stddev, v3)}},
 	{"q7", by(id3), []Agg{of(Max, v1), of(Min, v2)}},
+	{"q8", by(id6), []Agg{of(Largest, v3)}},
+	{"q9", by(id2, id4), []Agg{of(Corr, v1, v2)}},
 	{"q10", by(id1, id2, id3, id4, id5, id6), sumAndCount},
 	oneKey("int-1k", dataset.Uniform(1_000), dataset.Sparse()),
 	oneKey("int-100k", dataset.Uniform(100_000), dataset.Sparse()),
@@ -59,6 +63,8 @@ var Standard = []Workload{
 	{"wide", MillionKeys.Keys, []Agg{
 		of(Sum, v1), of(Sum, v2), of(Mean, v3), of(Min, v1), of(Max, v2), of(Min, v3), of(Max, v3), count,
 	}},
+	{"distinct-100", by(id4), visitors},
+	{"distinct-100k", by(id6), visitors},
 }
 
 // Variants change widths, orders and null rates, to expose tuning that fits only the standard set.

@@ -14,7 +14,7 @@ import (
 // BatchRows is the size of an input batch.
 const BatchRows = 8192
 
-// Func is an aggregate function, under its SQL name.
+// Func is an aggregate function.
 type Func string
 
 // Each contender maps these to its own functions, and refuses one that it lacks.
@@ -24,7 +24,16 @@ const (
 	Mean  Func = "mean"
 	Min   Func = "min"
 	Max   Func = "max"
+
+	Median        Func = "median"
+	Stddev        Func = "stddev" // of a sample
+	Corr          Func = "corr"
+	CountDistinct Func = "count_distinct"
+	Largest       Func = "largest" // a list of the LargestN greatest values, from the greatest down
 )
+
+// LargestN is how many values Largest lists.
+const LargestN = 2
 
 // Agg is one aggregate of a query.
 type Agg struct {
@@ -37,16 +46,30 @@ func (a Agg) ArgNames() []string { return columnNames(a.Args) }
 
 // String returns the aggregate as SQL.
 func (a Agg) String() string {
-	if len(a.Args) == 0 {
-		return string(a.Func) + "(*)"
+	args := strings.Join(a.ArgNames(), ", ")
+	switch a.Func {
+	case Count:
+		return "count(*)"
+	case CountDistinct:
+		return fmt.Sprintf("count(DISTINCT %s)", args)
+	case Largest:
+		return fmt.Sprintf("max(%s, %d)", args, LargestN)
 	}
-	return fmt.Sprintf("%s(%s)", a.Func, strings.Join(a.ArgNames(), ", "))
+	return fmt.Sprintf("%s(%s)", a.Func, args)
+}
+
+// Width returns how many numbers the aggregate gives for a group.
+func (a Agg) Width() int {
+	if a.Func == Largest {
+		return LargestN
+	}
+	return 1
 }
 
 // Exact reports whether engines must agree to the last bit.
 func (a Agg) Exact() bool {
 	switch a.Func {
-	case Count, Min, Max:
+	case Count, Min, Max, CountDistinct, Largest:
 		return true
 	case Sum:
 		return arrow.IsInteger(a.Args[0].Type().ID())
