@@ -18,7 +18,8 @@ type input struct {
 
 	filter, partner *input // nil if there is none
 	// checks find values that cannot be state.
-	checks []func(*input) error
+	checks      []func(*input) error
+	checkedRows int // the length of the window that checks see
 	// standIn means that the window is of rows, each of which counts as the state of one.
 	standIn bool
 

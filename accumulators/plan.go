@@ -22,6 +22,16 @@ var functions = map[string]func(*planner) error{
 	"mean":  planMean,
 	"min":   func(p *planner) error { return planExtreme(p, opMin) },
 	"max":   func(p *planner) error { return planExtreme(p, opMax) },
+
+	"first":          planFirst,
+	"last":           planLast,
+	"any_value":      planAnyValue,
+	"arg_min":        planArgMin,
+	"arg_max":        planArgMax,
+	"min_n":          planMinN,
+	"max_n":          planMaxN,
+	"list":           planList,
+	"count_distinct": planCountDistinct,
 }
 
 // planner adds one aggregate's cells and outputs to a set.

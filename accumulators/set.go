@@ -25,6 +25,7 @@ type set struct {
 	rowBytes int
 	sides    []sideBlocks
 	sidePool *blockstore.Pool
+	store    store
 
 	results, parts []output
 	exactScratch   []int128
@@ -41,6 +42,12 @@ type cell interface {
 type grower interface {
 	// need bounds the bytes that update would allocate for the window at which the inputs stand, with so many groups in all.
 	need(rows, groups int) int64
+}
+
+// tenant is a cell whose update allocates from the store.
+type tenant interface {
+	// demand bounds the bytes that update would ask for, given what need is given.
+	demand(rows, groups int) int64
 }
 
 // holder is a cell whose groups each hold memory.
@@ -80,6 +87,7 @@ type emitter func(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.
 // if merging. It serves package kernels: other modules cannot name its types, and use [New].
 func Compose(env pass.Env, schema *arrow.Schema, aggs []pass.Agg, merging bool) (pass.States, error) {
 	s := &set{Env: env, schema: schema, merging: merging, shared: map[cellKey]cell{}, sidePool: env.Source.NewPool()}
+	s.store.source = env.Source
 	for _, agg := range aggs {
 		if err := s.plan(agg); err != nil {
 			return nil, err
@@ -150,7 +158,8 @@ func (s *set) Fields(asState bool) []arrow.Field {
 func (s *set) Check(inputs []*column.Column, n int) error {
 	for i, in := range s.inputs {
 		for start := 0; start < n && in.checks != nil; start += column.PassRows {
-			in.Seek(inputs[i], column.Window{Start: start, N: min(column.PassRows, n-start)})
+			in.checkedRows = min(column.PassRows, n-start)
+			in.Seek(inputs[i], column.Window{Start: start, N: in.checkedRows})
 			for _, check := range in.checks {
 				if err := check(in); err != nil {
 					return inputs[i].Invalid(err)
@@ -168,12 +177,16 @@ func (s *set) Need(inputs []*column.Column, w column.Window, groups int) (bytes 
 			bytes += side.need(w.N, groups)
 		}
 	}
+	var demand int64
 	for _, c := range s.cells {
 		if c, ok := c.(grower); ok {
 			bytes += c.need(w.N, groups)
 		}
+		if c, ok := c.(tenant); ok {
+			demand += c.demand(w.N, groups)
+		}
 	}
-	return bytes
+	return bytes + s.store.need(demand, w.N, groups)
 }
 
 func (s *set) Update(inputs []*column.Column, w column.Window, g *pass.Groups) error {

@@ -1,0 +1,151 @@
+package accumulators
+
+import (
+	"encoding/binary"
+	"iter"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/pass"
+)
+
+const (
+	// firstChunk holds one value of the widest kind. Every chunk is a multiple of it, so no fixed-width value is split.
+	firstChunk = 32
+	// Chunks double this many times, to 2 KiB: enough to hide the cost of starting one, and little to leave unfilled.
+	chunkDoublings = 6
+	largestChunk   = firstChunk << chunkDoublings
+	// linkBytes is the Ref of the chunk before, with which each chunk starts.
+	linkBytes = 8
+	// lengthBytes comes before each string in a chain.
+	lengthBytes = 4
+)
+
+// chain is one group's list of bytes, in chunks that are never copied.
+type chain struct {
+	newest blockstore.Ref
+	next   address // where the next byte goes
+	room   uint32  // in the newest chunk
+	chunks uint32
+}
+
+func chunkSize(number uint32) int { return firstChunk << min(number, chunkDoublings) }
+
+func (ch *chain) size() int64 {
+	doubled := min(ch.chunks, chunkDoublings)
+	return firstChunk<<doubled - firstChunk + int64(ch.chunks-doubled)*largestChunk - int64(ch.room)
+}
+
+// chains is a chain for each group.
+type chains struct {
+	*slot
+	store   *store
+	longest uint32 // the most chunks in a chain
+}
+
+func (s *set) newChains() *chains {
+	return &chains{slot: s.newSlot(cast.SizeOf[chain]()), store: &s.store}
+}
+
+func (c *chains) of(g *pass.Groups, i int) *chain { return pass.At[chain](g.Rows[i], c.offset) }
+
+func (c *chains) addChunk(ch *chain, id uint32) error {
+	size := chunkSize(ch.chunks)
+	chunk, err := c.store.alloc(id, linkBytes+size)
+	if err != nil {
+		return err
+	}
+	*(*blockstore.Ref)(chunk.start.pointer()) = ch.newest
+	*ch = chain{newest: chunk.ref, next: chunk.start + linkBytes, room: uint32(size), chunks: ch.chunks + 1}
+	c.longest = max(c.longest, ch.chunks)
+	return nil
+}
+
+func (c *chains) write(ch *chain, id uint32, data []byte) error {
+	for len(data) > 0 {
+		if ch.room == 0 {
+			if err := c.addChunk(ch, id); err != nil {
+				return err
+			}
+		}
+		n := copy(valuesAt[byte](ch.next, int(ch.room)), data)
+		ch.next, ch.room, data = ch.next+address(n), ch.room-uint32(n), data[n:]
+	}
+	return nil
+}
+
+// extendTexts adds texts[k] to the chain of row list[k].
+func (c *chains) extendTexts(g *pass.Groups, texts [][]byte, list []uint32) error {
+	var length [lengthBytes]byte
+	for k, i := range list {
+		ch, value := c.of(g, int(i)), texts[k]
+		if len(value) > longestText {
+			return textTooLong(len(value))
+		}
+		binary.LittleEndian.PutUint32(length[:], uint32(len(value)))
+		if err := c.write(ch, g.IDs[i], length[:]); err != nil {
+			return err
+		}
+		if err := c.write(ch, g.IDs[i], value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// splitTexts appends to texts the strings in the bytes of a chain.
+func splitTexts(texts [][]byte, data []byte) [][]byte {
+	for len(data) > 0 {
+		end := lengthBytes + int(binary.LittleEndian.Uint32(data))
+		texts, data = append(texts, data[lengthBytes:end]), data[end:]
+	}
+	return texts
+}
+
+// demandFor bounds what adding so many bytes to so many chains asks of the store. Of a chain's new
+// chunks all but the last are filled, and that is no larger than the first and the filled ones together.
+func (c *chains) demandFor(bytes int64, chains int) int64 {
+	chunks := 2*bytes + int64(chains)*int64(chunkSize(c.longest))
+	return chunks + chunks/(firstChunk/linkBytes)
+}
+
+// backwards yields the filled part of each chunk of a group, from the newest.
+func (c *chains) backwards(ch *chain, id uint32) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		arena, ref, unfilled := c.store.arenaOf(id), ch.newest, int(ch.room)
+		for number := ch.chunks; number > 0; number-- {
+			chunk := arena.Bytes(ref, linkBytes+chunkSize(number-1)-unfilled)
+			if ref, unfilled = cast.Slice[blockstore.Ref](chunk)[0], 0; !yield(chunk[linkBytes:]) {
+				return
+			}
+		}
+	}
+}
+
+// read copies a chain to dst, which has its size.
+func (c *chains) read(dst []byte, ch *chain, id uint32) {
+	end := len(dst)
+	for chunk := range c.backwards(ch, id) {
+		end -= copy(dst[end-len(chunk):], chunk)
+	}
+}
+
+func (c *chains) measure(sizes []int64, g *pass.Groups) {
+	for i := range g.Rows {
+		sizes[i] += c.of(g, i).size()
+	}
+}
+
+func (c *chains) discard(g *pass.Groups) {
+	for i, id := range g.IDs {
+		ch, arena := c.of(g, i), c.store.arenaOf(id)
+		for ref, number := ch.newest, ch.chunks; number > 0; number-- {
+			before := cast.Slice[blockstore.Ref](arena.Bytes(ref, linkBytes))[0]
+			arena.Free(ref, linkBytes+chunkSize(number-1))
+			ref = before
+		}
+		*ch = chain{}
+	}
+}
+
+func (c *chains) clear() { c.longest = 0 }

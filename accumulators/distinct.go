@@ -1,0 +1,120 @@
+package accumulators
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/pass"
+)
+
+// planCountDistinct plans count_distinct, whose state is the list of distinct values.
+func planCountDistinct(p *planner) error {
+	if p.NewKeys == nil {
+		return fault.New(fault.ErrUnsupported, "aggregate %q: count_distinct needs a table of keys, which only package kernels has", p.agg.Name)
+	}
+	f, err := p.feed("distinct")
+	if err != nil {
+		return err
+	}
+	c := share(p.set, "distinct", f.source, func() *distinct {
+		c := &distinct{slot: p.newSlot(8), feed: f}
+		if c.pairs, err = newPairs(p.Env, f.values); !p.ResultsOnly {
+			c.lists = p.newLists(f.values.Layout)
+		}
+		return c
+	})
+	if err != nil {
+		return err
+	}
+	p.result(arrow.PrimitiveTypes.Int64, false, emitCounts(c))
+	if state := p.part("distinct", arrow.ListOf(f.values.valueType()), true, nil); c.lists != nil {
+		state.emit, state.measure = c.lists.emitter(p.agg.Name), c.lists.measure
+	}
+	return nil
+}
+
+// distinct counts the values that are new to their group.
+type distinct struct {
+	*slot
+	feed  *feed
+	pairs *pairs
+	lists *lists // nil if no state will be asked for
+	total int    // groups
+}
+
+func (c *distinct) update(g *pass.Groups, n int) error {
+	c.total = g.Total
+	return c.feed.each(g, n, c.add)
+}
+
+func (c *distinct) add(g *pass.Groups, valid []uint32) error {
+	fresh, err := c.pairs.add(g.IDs, valid)
+	if err != nil {
+		return err
+	}
+	rows, offset := g.Rows, c.offset
+	for _, i := range fresh {
+		*pass.At[int64](rows[i], offset)++
+	}
+	if c.lists == nil {
+		return nil
+	}
+	return c.lists.add(g, c.feed.values, fresh)
+}
+
+func (c *distinct) need(rows, _ int) int64 { return c.pairs.need(c.feed.load(rows)) }
+
+func (c *distinct) demand(rows, groups int) int64 {
+	if c.lists == nil {
+		return 0
+	}
+	return c.lists.demandOf(c.feed.load(rows), min(rows, groups))
+}
+
+func (c *distinct) counts(dst []int64, g *pass.Groups) { pass.Gather(dst, g.Rows, c.offset) }
+
+func (c *distinct) discard(g *pass.Groups) {
+	if c.lists != nil {
+		c.lists.discard(g)
+	}
+}
+
+// drain sheds the pairs, which output does not read, at four times its pace.
+func (c *distinct) drain(id int) { c.pairs.shed(4 * float64(id) / float64(max(c.total, 1))) }
+
+func (c *distinct) clear() {
+	if c.pairs.clear(); c.lists != nil {
+		c.lists.clear()
+	}
+}
+
+// keyBits widens the listed values to words that are equal if the values are as keys. Adding 0 turns -0 into +0.
+func keyBits(dst []uint64, in *input, rows []uint32, stride int) {
+	switch data := in.Values(); {
+	case in.Kind == column.Float64:
+		for k, values := 0, cast.Slice[float64](data); k < len(rows); k++ {
+			dst[k*stride] = rankFloat64(values[rows[k]] + 0)
+		}
+	case in.Kind == column.Float32:
+		for k, values := 0, cast.Slice[float32](data); k < len(rows); k++ {
+			dst[k*stride] = uint64(rankFloat32(values[rows[k]] + 0))
+		}
+	case in.Width == 1:
+		widenBits[uint8](dst, data, rows, stride)
+	case in.Width == 2:
+		widenBits[uint16](dst, data, rows, stride)
+	case in.Width == 4:
+		widenBits[uint32](dst, data, rows, stride)
+	default:
+		widenBits[uint64](dst, data, rows, stride)
+	}
+}
+
+func widenBits[T uint8 | uint16 | uint32 | uint64](dst []uint64, data []byte, rows []uint32, stride int) {
+	values := cast.Slice[T](data)
+	for k, i := range rows {
+		dst[k*stride] = uint64(values[i])
+	}
+}

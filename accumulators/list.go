@@ -1,0 +1,130 @@
+package accumulators
+
+import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/pass"
+)
+
+func planList(p *planner) error {
+	f, err := p.feed("list")
+	if err != nil {
+		return err
+	}
+	p.ordered = true
+	c := share(p.set, "list", f.source, func() *listCell { return &listCell{p.newLists(f.values.Layout), f} })
+	typ := arrow.ListOf(f.values.valueType())
+	p.result(typ, true, c.emitter(p.agg.Name)).measure = c.measure
+	p.part("list", typ, true, c.emitter(p.agg.Name)).measure = c.measure
+	return nil
+}
+
+// listCell keeps every value.
+type listCell struct {
+	*lists
+	feed *feed
+}
+
+func (c *listCell) update(g *pass.Groups, n int) error {
+	return c.feed.each(g, n, func(g *pass.Groups, valid []uint32) error { return c.add(g, c.feed.values, valid) })
+}
+
+func (c *listCell) demand(rows, groups int) int64 {
+	return c.demandOf(c.feed.load(rows), min(rows, groups))
+}
+
+// lists is a list of values of one layout for each group.
+type lists struct {
+	*chains
+	layout column.Layout
+	texts  [][]byte
+}
+
+func (s *set) newLists(layout column.Layout) *lists {
+	return &lists{chains: s.newChains(), layout: layout}
+}
+
+// add adds the listed rows of in's window to their groups.
+func (l *lists) add(g *pass.Groups, in *input, rows []uint32) error {
+	if !l.layout.Kind.IsBytes() {
+		return moversOf(l.layout.Width).extend(l.chains, g, in.Values(), rows)
+	}
+	texts := column.Scratch(&l.texts, len(rows))
+	in.Strings(texts, rows)
+	return l.extendTexts(g, texts, rows)
+}
+
+func (l *lists) demandOf(input load, groups int) int64 {
+	if l.layout.Kind.IsBytes() {
+		input.bytes += lengthBytes * int64(input.values)
+	}
+	return l.demandFor(input.bytes, groups)
+}
+
+func (l *lists) emitter(name string) emitter {
+	return func(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
+		var total int64
+		for i := range g.Rows {
+			total += l.of(g, i).size()
+		}
+		isText := l.layout.Kind.IsBytes()
+		if total > math.MaxInt || !isText && total/int64(l.layout.Width) > mostElements {
+			return listTooLong(out, name)
+		}
+		data, shape, at := make([]byte, total), newListShape(len(g.Rows)), 0
+		var texts [][]byte
+		for i, id := range g.IDs {
+			ch := l.of(g, i)
+			own := data[at:][:ch.size()]
+			l.read(own, ch, id)
+			if at += len(own); !isText {
+				shape.endAt(at / l.layout.Width)
+			} else if texts = splitTexts(texts, own); int64(len(texts)) > mostElements {
+				return listTooLong(out, name)
+			} else {
+				shape.endAt(len(texts))
+			}
+		}
+		if isText {
+			return shape.around(out, typ, out.FromStrings(elementType(typ), texts, nil))
+		}
+		return shape.around(out, typ, out.FromFixed(elementType(typ), data, nil))
+	}
+}
+
+// mostElements is what the offsets of a list array can count. Tests lower it.
+var mostElements int64 = math.MaxInt32
+
+func listTooLong(out *column.Output, name string) arrow.ArrayData {
+	out.Fail(fault.New(fault.ErrLimit, "aggregate %q: its values do not fit in a list array, which holds at most %d", name, mostElements))
+	return nil
+}
+
+func elementType(list arrow.DataType) arrow.DataType { return list.(*arrow.ListType).Elem() }
+
+// listShape is the offsets of a list array in which a list with no values is null.
+type listShape struct {
+	offsets []int32
+	nulls   []uint32
+}
+
+func newListShape(lists int) *listShape { return &listShape{offsets: make([]int32, 1, lists+1)} }
+
+// endAt ends the next list before the given element.
+func (s *listShape) endAt(element int) {
+	if row := len(s.offsets) - 1; s.offsets[row] == int32(element) {
+		s.nulls = append(s.nulls, uint32(row))
+	}
+	s.offsets = append(s.offsets, int32(element))
+}
+
+func (s *listShape) around(out *column.Output, typ arrow.DataType, elements arrow.ArrayData) arrow.ArrayData {
+	if out.Err() != nil {
+		return nil
+	}
+	return out.List(typ, s.offsets, s.nulls, elements)
+}

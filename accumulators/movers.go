@@ -1,0 +1,63 @@
+package accumulators
+
+import (
+	"math/bits"
+
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/pass"
+)
+
+// movers is the loops that copy values of one width without looking at them.
+type movers interface {
+	// keep copies each listed value into its row.
+	keep(rows []pass.Row, offset int, data []byte, list []uint32)
+	// gather copies each row's value to dst.
+	gather(dst []byte, rows []pass.Row, offset int)
+	// pick copies the listed values to dst.
+	pick(dst, data []byte, list []uint32)
+	// extend adds each listed value to its group's chain.
+	extend(c *chains, g *pass.Groups, data []byte, list []uint32) error
+}
+
+var moversByWidth = [...]movers{
+	moversFor[uint8]{}, moversFor[uint16]{}, moversFor[uint32]{}, moversFor[uint64]{}, moversFor[[2]uint64]{}, moversFor[[4]uint64]{},
+}
+
+// moversOf takes the width of a fixed kind, which is a power of two up to 32.
+func moversOf(width int) movers { return moversByWidth[bits.TrailingZeros(uint(width))] }
+
+type moversFor[T any] struct{}
+
+func (moversFor[T]) keep(rows []pass.Row, offset int, data []byte, list []uint32) {
+	values := cast.Slice[T](data)
+	for _, i := range list {
+		*pass.At[T](rows[i], offset) = values[i]
+	}
+}
+
+func (moversFor[T]) gather(dst []byte, rows []pass.Row, offset int) {
+	pass.Gather(cast.Slice[T](dst), rows, offset)
+}
+
+func (moversFor[T]) pick(dst, data []byte, list []uint32) {
+	to, from := cast.Slice[T](dst)[:len(list)], cast.Slice[T](data)
+	for k, i := range list {
+		to[k] = from[i]
+	}
+}
+
+func (moversFor[T]) extend(c *chains, g *pass.Groups, data []byte, list []uint32) error {
+	values, rows, offset, width := cast.Slice[T](data), g.Rows, c.offset, cast.SizeOf[T]()
+	for _, i := range list {
+		ch := pass.At[chain](rows[i], offset)
+		if ch.room == 0 {
+			if err := c.addChunk(ch, g.IDs[i]); err != nil {
+				return err
+			}
+		}
+		*(*T)(ch.next.pointer()) = values[i]
+		ch.next += address(width)
+		ch.room -= uint32(width)
+	}
+	return nil
+}

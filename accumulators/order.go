@@ -1,0 +1,157 @@
+package accumulators
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
+)
+
+const signBit = 1 << 63
+
+// order presents an input in one of two forms that are simple to compare. A value
+// of up to 8 bytes becomes a rank, an integer that is greater for a better value.
+// A longer one becomes a string to compare by bytes.
+type order struct {
+	in   *input
+	flip uint64 // all ones if the least value is the best
+
+	rankScratch []uint64
+	textScratch [][]byte
+	digits      []byte
+}
+
+func (p *planner) orderOf(op op, in *input) (order, error) {
+	if in.Kind == column.Unsupported || in.Kind == column.Opaque || column.IsNested(in.field.Type) {
+		return order{}, p.unsupported(in)
+	}
+	if op == opMin {
+		return order{in: in, flip: ^uint64(0)}, nil
+	}
+	return order{in: in}, nil
+}
+
+func (o *order) isRanked() bool { return !o.in.Kind.IsBytes() && o.in.Width <= 8 }
+
+// mask turns a value, widened to 64 bits, into its rank and back.
+func (o *order) mask() uint64 {
+	if o.in.Kind.IsSigned() {
+		return o.flip ^ signBit
+	}
+	return o.flip
+}
+
+// ranks returns the rank of each of the window's n rows, with anything for nulls.
+func (o *order) ranks(n int) []uint64 {
+	ranks, data, mask := column.Scratch(&o.rankScratch, n), o.in.Values(), o.mask()
+	switch o.in.Kind {
+	case column.Float64:
+		for i, v := range cast.Slice[float64](data)[:len(ranks)] {
+			ranks[i] = rankFloat64(v) ^ mask
+		}
+	case column.Float32:
+		for i, v := range cast.Slice[float32](data)[:len(ranks)] {
+			ranks[i] = uint64(rankFloat32(v)) ^ mask
+		}
+	case column.Int8:
+		rankIntegers[int8](ranks, data, mask)
+	case column.Int16:
+		rankIntegers[int16](ranks, data, mask)
+	case column.Int32:
+		rankIntegers[int32](ranks, data, mask)
+	case column.Uint16:
+		rankIntegers[uint16](ranks, data, mask)
+	case column.Uint32:
+		rankIntegers[uint32](ranks, data, mask)
+	case column.Int64, column.Uint64:
+		rankIntegers[uint64](ranks, data, mask)
+	default:
+		rankIntegers[uint8](ranks, data, mask)
+	}
+	return ranks
+}
+
+func rankIntegers[T int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64](ranks []uint64, data []byte, mask uint64) {
+	for i, v := range cast.Slice[T](data)[:len(ranks)] {
+		ranks[i] = uint64(v) ^ mask
+	}
+}
+
+// fromRanks makes an array of the values that have the given ranks.
+func (o *order) fromRanks(out *column.Output, typ arrow.DataType, ranks []uint64, nulls []uint32) arrow.ArrayData {
+	values, mask := make([]byte, len(ranks)*o.in.Width), o.mask()
+	for _, i := range nulls {
+		ranks[i] = mask
+	}
+	switch kind := o.in.Kind; {
+	case kind == column.Float64:
+		for i, floats := 0, cast.Slice[float64](values); i < len(ranks); i++ {
+			floats[i] = unrankFloat64(ranks[i] ^ mask)
+		}
+	case kind == column.Float32:
+		for i, floats := 0, cast.Slice[float32](values); i < len(ranks); i++ {
+			floats[i] = unrankFloat32(uint32(ranks[i] ^ mask))
+		}
+	case o.in.Width == 1:
+		unrankIntegers[uint8](values, ranks, mask)
+	case o.in.Width == 2:
+		unrankIntegers[uint16](values, ranks, mask)
+	case o.in.Width == 4:
+		unrankIntegers[uint32](values, ranks, mask)
+	default:
+		unrankIntegers[uint64](values, ranks, mask)
+	}
+	return out.FromFixed(typ, values, nulls)
+}
+
+func unrankIntegers[T uint8 | uint16 | uint32 | uint64](data []byte, ranks []uint64, mask uint64) {
+	values := cast.Slice[T](data)
+	for i, rank := range ranks {
+		values[i] = T(rank ^ mask)
+	}
+}
+
+// texts returns the strings of the listed rows. That of a wide decimal is big-endian with its sign inverted.
+func (o *order) texts(rows []uint32) [][]byte {
+	texts, width := column.Scratch(&o.textScratch, len(rows)), o.in.Width
+	if o.in.Kind.IsBytes() {
+		o.in.Strings(texts, rows)
+		return texts
+	}
+	o.digits = slices.Grow(o.digits[:0], len(rows)*width)
+	words, each := cast.Slice[uint64](o.in.Values()), width/8
+	for k, i := range rows {
+		texts[k] = o.digits[k*width : (k+1)*width]
+		for j, word := range words[int(i)*each:][:each] {
+			binary.BigEndian.PutUint64(texts[k][width-8-8*j:], word)
+		}
+		texts[k][0] ^= 0x80
+	}
+	return texts
+}
+
+// fromTexts makes an array of the values that have the given strings.
+func (o *order) fromTexts(out *column.Output, typ arrow.DataType, texts [][]byte, nulls []uint32) arrow.ArrayData {
+	if o.in.Kind.IsBytes() {
+		return out.FromStrings(typ, texts, nulls)
+	}
+	each := o.in.Width / 8
+	words := make([]uint64, len(texts)*each)
+	for i, digits := range texts {
+		if len(digits) == 0 {
+			continue
+		}
+		for j := range each {
+			words[i*each+j] = binary.BigEndian.Uint64(digits[len(digits)-8-8*j:])
+		}
+		words[(i+1)*each-1] ^= signBit
+	}
+	return out.FromFixed(typ, cast.Bytes(words), nulls)
+}
+
+// compare is positive if string a is better than b.
+func (o *order) compare(a, b []byte) int { return bytes.Compare(a, b) * (int(o.flip) | 1) }

@@ -1,0 +1,241 @@
+package accumulators
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/pass"
+)
+
+// pairTextBytes is the most text that is copied for one call of the table. A longer string goes alone, uncopied.
+const pairTextBytes = 32 << 10
+
+// Types that a table compares only as bytes. Being no integers, they get no direct array, whose memory need would miss.
+var (
+	oneWord   = arrow.FixedWidthTypes.DayTimeInterval
+	twoWords  = &arrow.Decimal128Type{Precision: 38}
+	fourWords = &arrow.Decimal256Type{Precision: 76}
+)
+
+// pairs is the set of (group id, value) that an input has had. An id and a value
+// of up to 8 bytes are packed into one key column; a longer value has a second.
+type pairs struct {
+	in      *input
+	env     pass.Env // whose Source is the table's own, so that closing it frees the table
+	memory  poolAllocator
+	fields  []arrow.Field
+	table   pass.Keys
+	dropped int // how many pairs have been shed
+	failure error
+
+	columns      []*column.Column
+	arrays       []*array.Data
+	words, wides []uint64
+	text         []byte
+	texts        [][]byte
+	fresh        []uint32
+	counted      []bool
+}
+
+func newPairs(env pass.Env, in *input) (*pairs, error) {
+	s := &pairs{in: in, env: env, memory: poolAllocator{env.Source.NewPool()}}
+	types := []arrow.DataType{oneWord}
+	switch {
+	case in.Kind.IsBytes():
+		types = append(types, arrow.BinaryTypes.LargeBinary)
+	case in.Width == 8:
+		types[0] = twoWords
+	case in.Width == 16:
+		types = append(types, twoWords)
+	case in.Width == 32:
+		types = append(types, fourWords)
+	}
+	for _, typ := range types {
+		field := arrow.Field{Name: in.field.Name, Type: typ}
+		buffers := []*memory.Buffer{nil, memory.NewBufferBytes(nil), memory.NewBufferBytes(nil)}
+		s.fields, s.columns = append(s.fields, field), append(s.columns, column.New(field, env.Routines))
+		s.arrays = append(s.arrays, array.NewData(typ, column.PassRows, buffers, nil, 0, 0))
+	}
+	if s.open(); s.failure != nil {
+		return nil, s.failure
+	}
+	if in.Kind.IsBytes() { // need reads the column before add has bound it
+		if err := s.bind(1, 1, make([]uint64, 2), nil); err != nil {
+			return nil, err
+		}
+	}
+	return s, env.Source.Charge(s.env.Source.Bytes() + 32*column.PassRows)
+}
+
+func (s *pairs) open() {
+	s.env.Source = blockstore.NewSource(blockstore.Options{Allocator: s.memory, BlockBytes: s.env.Source.BlockBytes()})
+	s.table, s.failure = s.env.NewKeys(s.env, s.fields, 0)
+	s.dropped = 0
+}
+
+func (s *pairs) clear() {
+	s.env.Source.Close()
+	s.open()
+}
+
+// bind points a key column at n values, or at their offsets and text.
+func (s *pairs) bind(key, n int, values []uint64, text []byte) error {
+	buffers := s.arrays[key].Buffers()
+	buffers[1].Reset(cast.Bytes(values))
+	buffers[2].Reset(text)
+	return s.columns[key].Bind(s.arrays[key], 0, n)
+}
+
+// add adds the pairs of the listed rows, and lists the rows whose pair is new.
+func (s *pairs) add(ids, rows []uint32) (fresh []uint32, err error) {
+	if s.failure != nil {
+		return nil, s.failure
+	}
+	if s.table.Len() > pass.MaxGroups-len(rows) {
+		return nil, fault.New(fault.ErrLimit, "column %q: one table counts at most %d distinct values over all its groups", s.in.field.Name, pass.MaxGroups)
+	}
+	fresh = column.Scratch(&s.fresh, len(rows))[:0]
+	for len(rows) > 0 {
+		n, err := s.pack(ids, rows)
+		if err != nil {
+			return nil, err
+		}
+		before := s.table.Len()
+		g, err := s.table.Intern(s.columns, column.Window{N: n})
+		if err != nil {
+			return nil, err
+		}
+		fresh, rows = s.appendFresh(fresh, rows[:n], g, before), rows[n:]
+	}
+	return fresh, nil
+}
+
+// pack binds the key columns to the pairs of the first rows, and returns how many it took.
+func (s *pairs) pack(ids, rows []uint32) (n int, err error) {
+	n = len(rows)
+	words := column.Scratch(&s.words, 2*n)
+	switch in := s.in; {
+	case in.Kind.IsBytes():
+		n, err = s.packTexts(rows)
+	case in.Width > 8:
+		wides := column.Scratch(&s.wides, n*in.Width/8)
+		moversOf(in.Width).pick(cast.Bytes(wides), in.Values(), rows)
+		err = s.bind(1, n, wides, nil)
+	case in.Width == 8:
+		keyBits(words, in, rows, 2)
+		for k, i := range rows {
+			words[2*k+1] = uint64(ids[i])
+		}
+		return n, s.bind(0, n, words, nil)
+	default:
+		keyBits(words, in, rows, 1)
+		for k, i := range rows {
+			words[k] |= uint64(ids[i]) << 32
+		}
+		return n, s.bind(0, n, words, nil)
+	}
+	if err != nil {
+		return 0, err
+	}
+	for k, i := range rows[:n] {
+		words[k] = uint64(ids[i])
+	}
+	return n, s.bind(0, n, words, nil)
+}
+
+func (s *pairs) packTexts(rows []uint32) (int, error) {
+	texts, offsets := column.Scratch(&s.texts, len(rows)), column.Scratch(&s.wides, len(rows)+1)
+	s.in.Strings(texts, rows)
+	if offsets[0], offsets[1] = 0, uint64(len(texts[0])); len(texts[0]) > pairTextBytes {
+		return 1, s.bind(1, 1, offsets, texts[0])
+	}
+	text, n := s.text[:0], 0
+	for ; n < len(texts) && len(texts[n]) <= pairTextBytes-len(text); n++ {
+		text = append(text, texts[n]...)
+		offsets[n+1] = uint64(len(text))
+	}
+	s.text = text
+	return n, s.bind(1, n, offsets, text)
+}
+
+// appendFresh appends the first row of each pair whose id is at least before.
+func (s *pairs) appendFresh(fresh, rows []uint32, g *pass.Groups, before int) []uint32 {
+	switch added := s.table.Len() - before; added {
+	case 0:
+		return fresh
+	case len(rows):
+		return append(fresh, rows...)
+	}
+	// Old pairs share place 0, which starts as counted, so that the loop needs no branch.
+	counted, k := column.Scratch(&s.counted, len(rows)+1), len(fresh)
+	clear(counted)
+	counted[0], fresh = true, fresh[:k+len(rows)]
+	for j, id := range g.PerRow().IDs {
+		place := max(int(id)-before+1, 0)
+		if fresh[k] = rows[j]; !counted[place] {
+			k++
+		}
+		counted[place] = true
+	}
+	return fresh[:k]
+}
+
+// need bounds the bytes that adding so much input allocates.
+func (s *pairs) need(input load) int64 {
+	if s.failure != nil {
+		return 0
+	}
+	bytes := s.table.Need(s.columns, column.Window{}, input.values)
+	if s.in.Kind.IsBytes() && input.longBytes > 0 {
+		// The most that the table's arena takes, whatever its state.
+		bytes += input.longBytes + input.longBytes/4 + 3*int64(s.env.Source.BlockBytes())
+	}
+	return bytes
+}
+
+// shed frees the given share of the pairs. None can be added afterwards, until clear.
+func (s *pairs) shed(share float64) {
+	if s.failure != nil || share == 0 {
+		return
+	}
+	if share >= 1 {
+		if s.table.Len() > 0 {
+			s.clear()
+		}
+		return
+	}
+	end := int(share * float64(s.table.Len()))
+	for at := s.dropped; at < end && s.in.Kind.IsBytes(); at += column.PassRows {
+		s.table.Discard(s.table.Select(column.Sequence(&s.fresh, at, min(end-at, column.PassRows))))
+	}
+	if end > s.dropped {
+		s.table.Drain(end)
+		s.dropped = end
+	}
+}
+
+// poolAllocator lets one Source draw on another, and so on its budget and on what it has set aside.
+type poolAllocator struct{ pool *blockstore.Pool }
+
+// Allocate reports failure by panicking, as Arrow's allocators do. The Source that called turns that into an error.
+func (a poolAllocator) Allocate(size int) []byte {
+	block, err := a.pool.Get(size)
+	if err != nil {
+		panic(err)
+	}
+	return block
+}
+
+func (a poolAllocator) Reallocate(size int, old []byte) []byte {
+	block := a.Allocate(size)
+	copy(block, old)
+	a.Free(old)
+	return block
+}
+
+func (a poolAllocator) Free(block []byte) { a.pool.Put(block) }
