@@ -1,6 +1,10 @@
 package accumulators
 
 import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
 )
@@ -9,11 +13,38 @@ import (
 type op string
 
 const (
-	opSum     op = "sum"
-	opWideSum op = "wide_sum"
-	opMin     op = "min"
-	opMax     op = "max"
+	opSum            op = "sum"
+	opWideSum        op = "wide_sum"
+	opDecimalSum     op = "decimal_sum"
+	opCompensatedSum op = "compensated_sum"
+	opMin            op = "min"
+	opMax            op = "max"
+	opAnd            op = "and"
+	opOr             op = "or"
+	opXor            op = "xor"
 )
+
+// Package column has one kind for intervals of several fields, but each has an order of its own.
+const (
+	kindDayTime column.Kind = math.MaxUint8 - iota
+	kindMonthDayNano
+)
+
+// loopsFor returns the loops of op for in's values, or nil.
+func loopsFor(op op, in *input) *foldLoops {
+	kind := in.Kind
+	switch id := column.StorageType(in.field.Type).ID(); {
+	case id == arrow.INTERVAL_DAY_TIME:
+		kind = kindDayTime
+	case id == arrow.INTERVAL_MONTH_DAY_NANO:
+		kind = kindMonthDayNano
+	case id == arrow.NULL:
+		kind = column.Uint8 // any loops of its width will do, as they see no value
+	case kind.IsSigned() && (op == opAnd || op == opOr || op == opXor):
+		kind += column.Uint8 - column.Int8
+	}
+	return folds[foldKey{op, kind}]
+}
 
 type foldKey struct {
 	op   op
@@ -44,7 +75,7 @@ type fold struct {
 }
 
 func (s *set) newFold(op op, in *input) *fold {
-	loops := folds[foldKey{op, in.Kind}]
+	loops := loopsFor(op, in)
 	return &fold{slot: s.newSlot(loops.stateBytes), foldLoops: loops, op: op, in: in}
 }
 
@@ -54,7 +85,7 @@ func (s *set) foldOf(op op, in *input) *fold {
 
 func (c *fold) update(g *pass.Groups, _ int) error {
 	loops := c.foldLoops
-	if c.in.standIn {
+	if c.in.standIn && c.in.ValueKind() != c.in.Kind {
 		loops = folds[foldKey{c.op, c.in.ValueKind()}]
 	}
 	loops.apply(g, c.offset, c.in, c.count)

@@ -649,6 +649,173 @@ func reduceWideSumUint64(rows []pass.Row, offset int, data []byte, ends []uint32
 	}
 }
 
+func scatterDecimalSumDecimal128(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int192](row, offset)
+		*state = (*state).add(widenDecimal128(values[i]))
+	}
+}
+
+func scatterCountingDecimalSumDecimal128(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int192](row, offset)
+		*state = (*state).add(widenDecimal128(values[i]))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceDecimalSumDecimal128(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[int128](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d int192
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(widenDecimal128(run[0]))
+			b = (b).add(widenDecimal128(run[1]))
+			c = (c).add(widenDecimal128(run[2]))
+			d = (d).add(widenDecimal128(run[3]))
+		}
+		for _, v := range run {
+			a = (a).add(widenDecimal128(v))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[int192](row, offset)
+		*state = (*state).add(a)
+	}
+}
+
+func scatterDecimalSumDecimal256(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int320](row, offset)
+		*state = (*state).add(widenDecimal256(values[i]))
+	}
+}
+
+func scatterCountingDecimalSumDecimal256(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[int320](row, offset)
+		*state = (*state).add(widenDecimal256(values[i]))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceDecimalSumDecimal256(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[int256](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d int320
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(widenDecimal256(run[0]))
+			b = (b).add(widenDecimal256(run[1]))
+			c = (c).add(widenDecimal256(run[2]))
+			d = (d).add(widenDecimal256(run[3]))
+		}
+		for _, v := range run {
+			a = (a).add(widenDecimal256(v))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[int320](row, offset)
+		*state = (*state).add(a)
+	}
+}
+
+func scatterCompensatedSumFloat64(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[float64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[compensated](row, offset)
+		*state = (*state).add(uncompensated(values[i]))
+	}
+}
+
+func scatterCountingCompensatedSumFloat64(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[float64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[compensated](row, offset)
+		*state = (*state).add(uncompensated(values[i]))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceCompensatedSumFloat64(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[float64](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d compensated
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).add(uncompensated(run[0]))
+			b = (b).add(uncompensated(run[1]))
+			c = (c).add(uncompensated(run[2]))
+			d = (d).add(uncompensated(run[3]))
+		}
+		for _, v := range run {
+			a = (a).add(uncompensated(v))
+		}
+		a = (a).add(b)
+		c = (c).add(d)
+		a = (a).add(c)
+		state := pass.At[compensated](row, offset)
+		*state = (*state).add(a)
+	}
+}
+
+func scatterMinBool(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint8](row, offset)
+		*state = *state | (values[i] ^ 1)
+	}
+}
+
+func scatterCountingMinBool(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint8](row, offset)
+		*state = *state | (values[i] ^ 1)
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceMinBool(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint8](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint8
+		for ; len(run) >= 4; run = run[4:] {
+			a = a | (run[0] ^ 1)
+			b = b | (run[1] ^ 1)
+			c = c | (run[2] ^ 1)
+			d = d | (run[3] ^ 1)
+		}
+		for _, v := range run {
+			a = a | (v ^ 1)
+		}
+		a = a | b
+		c = c | d
+		a = a | c
+		state := pass.At[uint8](row, offset)
+		*state = *state | a
+	}
+}
+
+func finishMinBool(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = (*pass.At[uint8](row, offset) ^ 1)
+	}
+}
+
 func scatterMinInt8(rows []pass.Row, offset int, data []byte) {
 	values := cast.Slice[int8](data)[:len(rows)]
 	for i, row := range rows {
@@ -1116,6 +1283,241 @@ func finishMinFloat64(rows []pass.Row, offset int, data []byte) {
 	values := cast.Slice[float64](data)[:len(rows)]
 	for i, row := range rows {
 		values[i] = unrankFloat64(^*pass.At[uint64](row, offset))
+	}
+}
+
+func scatterMinDecimal128(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max((rankDecimal128(values[i])).not())
+	}
+}
+
+func scatterCountingMinDecimal128(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max((rankDecimal128(values[i])).not())
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceMinDecimal128(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[int128](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d rank128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).max((rankDecimal128(run[0])).not())
+			b = (b).max((rankDecimal128(run[1])).not())
+			c = (c).max((rankDecimal128(run[2])).not())
+			d = (d).max((rankDecimal128(run[3])).not())
+		}
+		for _, v := range run {
+			a = (a).max((rankDecimal128(v)).not())
+		}
+		a = (a).max(b)
+		c = (c).max(d)
+		a = (a).max(c)
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max(a)
+	}
+}
+
+func finishMinDecimal128(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = unrankDecimal128((*pass.At[rank128](row, offset)).not())
+	}
+}
+
+func scatterMinDecimal256(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank256](row, offset)
+		*state = (*state).max((rankDecimal256(values[i])).not())
+	}
+}
+
+func scatterCountingMinDecimal256(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank256](row, offset)
+		*state = (*state).max((rankDecimal256(values[i])).not())
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceMinDecimal256(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[int256](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d rank256
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).max((rankDecimal256(run[0])).not())
+			b = (b).max((rankDecimal256(run[1])).not())
+			c = (c).max((rankDecimal256(run[2])).not())
+			d = (d).max((rankDecimal256(run[3])).not())
+		}
+		for _, v := range run {
+			a = (a).max((rankDecimal256(v)).not())
+		}
+		a = (a).max(b)
+		c = (c).max(d)
+		a = (a).max(c)
+		state := pass.At[rank256](row, offset)
+		*state = (*state).max(a)
+	}
+}
+
+func finishMinDecimal256(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = unrankDecimal256((*pass.At[rank256](row, offset)).not())
+	}
+}
+
+func scatterMinDayTime(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[dayTime](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank64](row, offset)
+		*state = (*state).max((rankDayTime(values[i])).not())
+	}
+}
+
+func scatterCountingMinDayTime(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[dayTime](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank64](row, offset)
+		*state = (*state).max((rankDayTime(values[i])).not())
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceMinDayTime(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[dayTime](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d rank64
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).max((rankDayTime(run[0])).not())
+			b = (b).max((rankDayTime(run[1])).not())
+			c = (c).max((rankDayTime(run[2])).not())
+			d = (d).max((rankDayTime(run[3])).not())
+		}
+		for _, v := range run {
+			a = (a).max((rankDayTime(v)).not())
+		}
+		a = (a).max(b)
+		c = (c).max(d)
+		a = (a).max(c)
+		state := pass.At[rank64](row, offset)
+		*state = (*state).max(a)
+	}
+}
+
+func finishMinDayTime(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[dayTime](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = unrankDayTime((*pass.At[rank64](row, offset)).not())
+	}
+}
+
+func scatterMinMonthDayNano(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[monthDayNano](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max((rankMonthDayNano(values[i])).not())
+	}
+}
+
+func scatterCountingMinMonthDayNano(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[monthDayNano](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max((rankMonthDayNano(values[i])).not())
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceMinMonthDayNano(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[monthDayNano](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d rank128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).max((rankMonthDayNano(run[0])).not())
+			b = (b).max((rankMonthDayNano(run[1])).not())
+			c = (c).max((rankMonthDayNano(run[2])).not())
+			d = (d).max((rankMonthDayNano(run[3])).not())
+		}
+		for _, v := range run {
+			a = (a).max((rankMonthDayNano(v)).not())
+		}
+		a = (a).max(b)
+		c = (c).max(d)
+		a = (a).max(c)
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max(a)
+	}
+}
+
+func finishMinMonthDayNano(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[monthDayNano](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = unrankMonthDayNano((*pass.At[rank128](row, offset)).not())
+	}
+}
+
+func scatterMaxBool(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint8](row, offset)
+		*state = *state | values[i]
+	}
+}
+
+func scatterCountingMaxBool(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint8](row, offset)
+		*state = *state | values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceMaxBool(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint8](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint8
+		for ; len(run) >= 4; run = run[4:] {
+			a = a | run[0]
+			b = b | run[1]
+			c = c | run[2]
+			d = d | run[3]
+		}
+		for _, v := range run {
+			a = a | v
+		}
+		a = a | b
+		c = c | d
+		a = a | c
+		state := pass.At[uint8](row, offset)
+		*state = *state | a
+	}
+}
+
+func finishMaxBool(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = *pass.At[uint8](row, offset)
 	}
 }
 
@@ -1589,7 +1991,836 @@ func finishMaxFloat64(rows []pass.Row, offset int, data []byte) {
 	}
 }
 
+func scatterMaxDecimal128(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max(rankDecimal128(values[i]))
+	}
+}
+
+func scatterCountingMaxDecimal128(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max(rankDecimal128(values[i]))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceMaxDecimal128(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[int128](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d rank128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).max(rankDecimal128(run[0]))
+			b = (b).max(rankDecimal128(run[1]))
+			c = (c).max(rankDecimal128(run[2]))
+			d = (d).max(rankDecimal128(run[3]))
+		}
+		for _, v := range run {
+			a = (a).max(rankDecimal128(v))
+		}
+		a = (a).max(b)
+		c = (c).max(d)
+		a = (a).max(c)
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max(a)
+	}
+}
+
+func finishMaxDecimal128(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = unrankDecimal128(*pass.At[rank128](row, offset))
+	}
+}
+
+func scatterMaxDecimal256(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank256](row, offset)
+		*state = (*state).max(rankDecimal256(values[i]))
+	}
+}
+
+func scatterCountingMaxDecimal256(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank256](row, offset)
+		*state = (*state).max(rankDecimal256(values[i]))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceMaxDecimal256(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[int256](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d rank256
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).max(rankDecimal256(run[0]))
+			b = (b).max(rankDecimal256(run[1]))
+			c = (c).max(rankDecimal256(run[2]))
+			d = (d).max(rankDecimal256(run[3]))
+		}
+		for _, v := range run {
+			a = (a).max(rankDecimal256(v))
+		}
+		a = (a).max(b)
+		c = (c).max(d)
+		a = (a).max(c)
+		state := pass.At[rank256](row, offset)
+		*state = (*state).max(a)
+	}
+}
+
+func finishMaxDecimal256(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = unrankDecimal256(*pass.At[rank256](row, offset))
+	}
+}
+
+func scatterMaxDayTime(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[dayTime](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank64](row, offset)
+		*state = (*state).max(rankDayTime(values[i]))
+	}
+}
+
+func scatterCountingMaxDayTime(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[dayTime](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank64](row, offset)
+		*state = (*state).max(rankDayTime(values[i]))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceMaxDayTime(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[dayTime](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d rank64
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).max(rankDayTime(run[0]))
+			b = (b).max(rankDayTime(run[1]))
+			c = (c).max(rankDayTime(run[2]))
+			d = (d).max(rankDayTime(run[3]))
+		}
+		for _, v := range run {
+			a = (a).max(rankDayTime(v))
+		}
+		a = (a).max(b)
+		c = (c).max(d)
+		a = (a).max(c)
+		state := pass.At[rank64](row, offset)
+		*state = (*state).max(a)
+	}
+}
+
+func finishMaxDayTime(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[dayTime](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = unrankDayTime(*pass.At[rank64](row, offset))
+	}
+}
+
+func scatterMaxMonthDayNano(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[monthDayNano](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max(rankMonthDayNano(values[i]))
+	}
+}
+
+func scatterCountingMaxMonthDayNano(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[monthDayNano](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max(rankMonthDayNano(values[i]))
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceMaxMonthDayNano(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[monthDayNano](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d rank128
+		for ; len(run) >= 4; run = run[4:] {
+			a = (a).max(rankMonthDayNano(run[0]))
+			b = (b).max(rankMonthDayNano(run[1]))
+			c = (c).max(rankMonthDayNano(run[2]))
+			d = (d).max(rankMonthDayNano(run[3]))
+		}
+		for _, v := range run {
+			a = (a).max(rankMonthDayNano(v))
+		}
+		a = (a).max(b)
+		c = (c).max(d)
+		a = (a).max(c)
+		state := pass.At[rank128](row, offset)
+		*state = (*state).max(a)
+	}
+}
+
+func finishMaxMonthDayNano(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[monthDayNano](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = unrankMonthDayNano(*pass.At[rank128](row, offset))
+	}
+}
+
+func scatterAndUint8(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint8](row, offset)
+		*state = *state | ^values[i]
+	}
+}
+
+func scatterCountingAndUint8(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint8](row, offset)
+		*state = *state | ^values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceAndUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint8](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint8
+		for ; len(run) >= 4; run = run[4:] {
+			a = a | ^run[0]
+			b = b | ^run[1]
+			c = c | ^run[2]
+			d = d | ^run[3]
+		}
+		for _, v := range run {
+			a = a | ^v
+		}
+		a = a | b
+		c = c | d
+		a = a | c
+		state := pass.At[uint8](row, offset)
+		*state = *state | a
+	}
+}
+
+func finishAndUint8(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = ^*pass.At[uint8](row, offset)
+	}
+}
+
+func scatterAndUint16(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint16](row, offset)
+		*state = *state | ^values[i]
+	}
+}
+
+func scatterCountingAndUint16(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint16](row, offset)
+		*state = *state | ^values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceAndUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint16](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint16
+		for ; len(run) >= 4; run = run[4:] {
+			a = a | ^run[0]
+			b = b | ^run[1]
+			c = c | ^run[2]
+			d = d | ^run[3]
+		}
+		for _, v := range run {
+			a = a | ^v
+		}
+		a = a | b
+		c = c | d
+		a = a | c
+		state := pass.At[uint16](row, offset)
+		*state = *state | a
+	}
+}
+
+func finishAndUint16(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = ^*pass.At[uint16](row, offset)
+	}
+}
+
+func scatterAndUint32(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint32](row, offset)
+		*state = *state | ^values[i]
+	}
+}
+
+func scatterCountingAndUint32(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint32](row, offset)
+		*state = *state | ^values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceAndUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint32](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint32
+		for ; len(run) >= 4; run = run[4:] {
+			a = a | ^run[0]
+			b = b | ^run[1]
+			c = c | ^run[2]
+			d = d | ^run[3]
+		}
+		for _, v := range run {
+			a = a | ^v
+		}
+		a = a | b
+		c = c | d
+		a = a | c
+		state := pass.At[uint32](row, offset)
+		*state = *state | a
+	}
+}
+
+func finishAndUint32(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = ^*pass.At[uint32](row, offset)
+	}
+}
+
+func scatterAndUint64(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint64](row, offset)
+		*state = *state | ^values[i]
+	}
+}
+
+func scatterCountingAndUint64(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint64](row, offset)
+		*state = *state | ^values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceAndUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint64](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint64
+		for ; len(run) >= 4; run = run[4:] {
+			a = a | ^run[0]
+			b = b | ^run[1]
+			c = c | ^run[2]
+			d = d | ^run[3]
+		}
+		for _, v := range run {
+			a = a | ^v
+		}
+		a = a | b
+		c = c | d
+		a = a | c
+		state := pass.At[uint64](row, offset)
+		*state = *state | a
+	}
+}
+
+func finishAndUint64(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = ^*pass.At[uint64](row, offset)
+	}
+}
+
+func scatterOrUint8(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint8](row, offset)
+		*state = *state | values[i]
+	}
+}
+
+func scatterCountingOrUint8(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint8](row, offset)
+		*state = *state | values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceOrUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint8](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint8
+		for ; len(run) >= 4; run = run[4:] {
+			a = a | run[0]
+			b = b | run[1]
+			c = c | run[2]
+			d = d | run[3]
+		}
+		for _, v := range run {
+			a = a | v
+		}
+		a = a | b
+		c = c | d
+		a = a | c
+		state := pass.At[uint8](row, offset)
+		*state = *state | a
+	}
+}
+
+func finishOrUint8(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = *pass.At[uint8](row, offset)
+	}
+}
+
+func scatterOrUint16(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint16](row, offset)
+		*state = *state | values[i]
+	}
+}
+
+func scatterCountingOrUint16(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint16](row, offset)
+		*state = *state | values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceOrUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint16](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint16
+		for ; len(run) >= 4; run = run[4:] {
+			a = a | run[0]
+			b = b | run[1]
+			c = c | run[2]
+			d = d | run[3]
+		}
+		for _, v := range run {
+			a = a | v
+		}
+		a = a | b
+		c = c | d
+		a = a | c
+		state := pass.At[uint16](row, offset)
+		*state = *state | a
+	}
+}
+
+func finishOrUint16(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = *pass.At[uint16](row, offset)
+	}
+}
+
+func scatterOrUint32(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint32](row, offset)
+		*state = *state | values[i]
+	}
+}
+
+func scatterCountingOrUint32(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint32](row, offset)
+		*state = *state | values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceOrUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint32](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint32
+		for ; len(run) >= 4; run = run[4:] {
+			a = a | run[0]
+			b = b | run[1]
+			c = c | run[2]
+			d = d | run[3]
+		}
+		for _, v := range run {
+			a = a | v
+		}
+		a = a | b
+		c = c | d
+		a = a | c
+		state := pass.At[uint32](row, offset)
+		*state = *state | a
+	}
+}
+
+func finishOrUint32(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = *pass.At[uint32](row, offset)
+	}
+}
+
+func scatterOrUint64(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint64](row, offset)
+		*state = *state | values[i]
+	}
+}
+
+func scatterCountingOrUint64(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint64](row, offset)
+		*state = *state | values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceOrUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint64](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint64
+		for ; len(run) >= 4; run = run[4:] {
+			a = a | run[0]
+			b = b | run[1]
+			c = c | run[2]
+			d = d | run[3]
+		}
+		for _, v := range run {
+			a = a | v
+		}
+		a = a | b
+		c = c | d
+		a = a | c
+		state := pass.At[uint64](row, offset)
+		*state = *state | a
+	}
+}
+
+func finishOrUint64(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = *pass.At[uint64](row, offset)
+	}
+}
+
+func scatterXorUint8(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint8](row, offset)
+		*state = *state ^ values[i]
+	}
+}
+
+func scatterCountingXorUint8(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint8](row, offset)
+		*state = *state ^ values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceXorUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint8](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint8
+		for ; len(run) >= 4; run = run[4:] {
+			a = a ^ run[0]
+			b = b ^ run[1]
+			c = c ^ run[2]
+			d = d ^ run[3]
+		}
+		for _, v := range run {
+			a = a ^ v
+		}
+		a = a ^ b
+		c = c ^ d
+		a = a ^ c
+		state := pass.At[uint8](row, offset)
+		*state = *state ^ a
+	}
+}
+
+func finishXorUint8(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = *pass.At[uint8](row, offset)
+	}
+}
+
+func scatterXorUint16(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint16](row, offset)
+		*state = *state ^ values[i]
+	}
+}
+
+func scatterCountingXorUint16(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint16](row, offset)
+		*state = *state ^ values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceXorUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint16](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint16
+		for ; len(run) >= 4; run = run[4:] {
+			a = a ^ run[0]
+			b = b ^ run[1]
+			c = c ^ run[2]
+			d = d ^ run[3]
+		}
+		for _, v := range run {
+			a = a ^ v
+		}
+		a = a ^ b
+		c = c ^ d
+		a = a ^ c
+		state := pass.At[uint16](row, offset)
+		*state = *state ^ a
+	}
+}
+
+func finishXorUint16(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = *pass.At[uint16](row, offset)
+	}
+}
+
+func scatterXorUint32(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint32](row, offset)
+		*state = *state ^ values[i]
+	}
+}
+
+func scatterCountingXorUint32(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint32](row, offset)
+		*state = *state ^ values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceXorUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint32](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint32
+		for ; len(run) >= 4; run = run[4:] {
+			a = a ^ run[0]
+			b = b ^ run[1]
+			c = c ^ run[2]
+			d = d ^ run[3]
+		}
+		for _, v := range run {
+			a = a ^ v
+		}
+		a = a ^ b
+		c = c ^ d
+		a = a ^ c
+		state := pass.At[uint32](row, offset)
+		*state = *state ^ a
+	}
+}
+
+func finishXorUint32(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = *pass.At[uint32](row, offset)
+	}
+}
+
+func scatterXorUint64(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint64](row, offset)
+		*state = *state ^ values[i]
+	}
+}
+
+func scatterCountingXorUint64(rows []pass.Row, offset int, data []byte, countOffset int) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		state := pass.At[uint64](row, offset)
+		*state = *state ^ values[i]
+		*pass.At[int64](row, countOffset)++
+	}
+}
+
+func reduceXorUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
+	values, start := cast.Slice[uint64](data), uint32(0)
+	for i, row := range rows {
+		run := values[start:ends[i]]
+		start = ends[i]
+		var a, b, c, d uint64
+		for ; len(run) >= 4; run = run[4:] {
+			a = a ^ run[0]
+			b = b ^ run[1]
+			c = c ^ run[2]
+			d = d ^ run[3]
+		}
+		for _, v := range run {
+			a = a ^ v
+		}
+		a = a ^ b
+		c = c ^ d
+		a = a ^ c
+		state := pass.At[uint64](row, offset)
+		*state = *state ^ a
+	}
+}
+
+func finishXorUint64(rows []pass.Row, offset int, data []byte) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	for i, row := range rows {
+		values[i] = *pass.At[uint64](row, offset)
+	}
+}
+
 var folds = map[foldKey]*foldLoops{
+	{opAnd, column.Uint16}: {
+		finish:          finishAndUint16,
+		neutral:         cast.Bytes([]uint16{uint16(math.MaxUint16)}),
+		reduce:          reduceAndUint16,
+		scatter:         scatterAndUint16,
+		scatterCounting: scatterCountingAndUint16,
+		stateBytes:      cast.SizeOf[uint16](),
+	},
+	{opAnd, column.Uint32}: {
+		finish:          finishAndUint32,
+		neutral:         cast.Bytes([]uint32{uint32(math.MaxUint32)}),
+		reduce:          reduceAndUint32,
+		scatter:         scatterAndUint32,
+		scatterCounting: scatterCountingAndUint32,
+		stateBytes:      cast.SizeOf[uint32](),
+	},
+	{opAnd, column.Uint64}: {
+		finish:          finishAndUint64,
+		neutral:         cast.Bytes([]uint64{uint64(math.MaxUint64)}),
+		reduce:          reduceAndUint64,
+		scatter:         scatterAndUint64,
+		scatterCounting: scatterCountingAndUint64,
+		stateBytes:      cast.SizeOf[uint64](),
+	},
+	{opAnd, column.Uint8}: {
+		finish:          finishAndUint8,
+		neutral:         cast.Bytes([]uint8{uint8(math.MaxUint8)}),
+		reduce:          reduceAndUint8,
+		scatter:         scatterAndUint8,
+		scatterCounting: scatterCountingAndUint8,
+		stateBytes:      cast.SizeOf[uint8](),
+	},
+	{opCompensatedSum, column.Float64}: {
+		neutral:         cast.Bytes([]float64{float64(0)}),
+		reduce:          reduceCompensatedSumFloat64,
+		scatter:         scatterCompensatedSumFloat64,
+		scatterCounting: scatterCountingCompensatedSumFloat64,
+		stateBytes:      cast.SizeOf[compensated](),
+	},
+	{opDecimalSum, column.Decimal128}: {
+		neutral:         cast.Bytes([]int128{int128(int128{})}),
+		reduce:          reduceDecimalSumDecimal128,
+		scatter:         scatterDecimalSumDecimal128,
+		scatterCounting: scatterCountingDecimalSumDecimal128,
+		stateBytes:      cast.SizeOf[int192](),
+	},
+	{opDecimalSum, column.Decimal256}: {
+		neutral:         cast.Bytes([]int256{int256(int256{})}),
+		reduce:          reduceDecimalSumDecimal256,
+		scatter:         scatterDecimalSumDecimal256,
+		scatterCounting: scatterCountingDecimalSumDecimal256,
+		stateBytes:      cast.SizeOf[int320](),
+	},
+	{opMax, column.Bool}: {
+		finish:          finishMaxBool,
+		neutral:         cast.Bytes([]uint8{uint8(0)}),
+		reduce:          reduceMaxBool,
+		scatter:         scatterMaxBool,
+		scatterCounting: scatterCountingMaxBool,
+		stateBytes:      cast.SizeOf[uint8](),
+	},
+	{opMax, column.Decimal128}: {
+		finish:          finishMaxDecimal128,
+		neutral:         cast.Bytes([]int128{int128(unrankDecimal128(rank128{}))}),
+		reduce:          reduceMaxDecimal128,
+		scatter:         scatterMaxDecimal128,
+		scatterCounting: scatterCountingMaxDecimal128,
+		stateBytes:      cast.SizeOf[rank128](),
+	},
+	{opMax, column.Decimal256}: {
+		finish:          finishMaxDecimal256,
+		neutral:         cast.Bytes([]int256{int256(unrankDecimal256(rank256{}))}),
+		reduce:          reduceMaxDecimal256,
+		scatter:         scatterMaxDecimal256,
+		scatterCounting: scatterCountingMaxDecimal256,
+		stateBytes:      cast.SizeOf[rank256](),
+	},
 	{opMax, column.Float32}: {
 		finish:          finishMaxFloat32,
 		neutral:         cast.Bytes([]float32{float32(math.Inf(-1))}),
@@ -1670,6 +2901,46 @@ var folds = map[foldKey]*foldLoops{
 		scatterCounting: scatterCountingMaxUint8,
 		stateBytes:      cast.SizeOf[uint8](),
 	},
+	{opMax, kindDayTime}: {
+		finish:          finishMaxDayTime,
+		neutral:         cast.Bytes([]dayTime{dayTime(unrankDayTime(rank64{}))}),
+		reduce:          reduceMaxDayTime,
+		scatter:         scatterMaxDayTime,
+		scatterCounting: scatterCountingMaxDayTime,
+		stateBytes:      cast.SizeOf[rank64](),
+	},
+	{opMax, kindMonthDayNano}: {
+		finish:          finishMaxMonthDayNano,
+		neutral:         cast.Bytes([]monthDayNano{monthDayNano(unrankMonthDayNano(rank128{}))}),
+		reduce:          reduceMaxMonthDayNano,
+		scatter:         scatterMaxMonthDayNano,
+		scatterCounting: scatterCountingMaxMonthDayNano,
+		stateBytes:      cast.SizeOf[rank128](),
+	},
+	{opMin, column.Bool}: {
+		finish:          finishMinBool,
+		neutral:         cast.Bytes([]uint8{uint8(1)}),
+		reduce:          reduceMinBool,
+		scatter:         scatterMinBool,
+		scatterCounting: scatterCountingMinBool,
+		stateBytes:      cast.SizeOf[uint8](),
+	},
+	{opMin, column.Decimal128}: {
+		finish:          finishMinDecimal128,
+		neutral:         cast.Bytes([]int128{int128(unrankDecimal128((rank128{}).not()))}),
+		reduce:          reduceMinDecimal128,
+		scatter:         scatterMinDecimal128,
+		scatterCounting: scatterCountingMinDecimal128,
+		stateBytes:      cast.SizeOf[rank128](),
+	},
+	{opMin, column.Decimal256}: {
+		finish:          finishMinDecimal256,
+		neutral:         cast.Bytes([]int256{int256(unrankDecimal256((rank256{}).not()))}),
+		reduce:          reduceMinDecimal256,
+		scatter:         scatterMinDecimal256,
+		scatterCounting: scatterCountingMinDecimal256,
+		stateBytes:      cast.SizeOf[rank256](),
+	},
 	{opMin, column.Float32}: {
 		finish:          finishMinFloat32,
 		neutral:         cast.Bytes([]float32{float32(math.NaN())}),
@@ -1748,6 +3019,54 @@ var folds = map[foldKey]*foldLoops{
 		reduce:          reduceMinUint8,
 		scatter:         scatterMinUint8,
 		scatterCounting: scatterCountingMinUint8,
+		stateBytes:      cast.SizeOf[uint8](),
+	},
+	{opMin, kindDayTime}: {
+		finish:          finishMinDayTime,
+		neutral:         cast.Bytes([]dayTime{dayTime(unrankDayTime((rank64{}).not()))}),
+		reduce:          reduceMinDayTime,
+		scatter:         scatterMinDayTime,
+		scatterCounting: scatterCountingMinDayTime,
+		stateBytes:      cast.SizeOf[rank64](),
+	},
+	{opMin, kindMonthDayNano}: {
+		finish:          finishMinMonthDayNano,
+		neutral:         cast.Bytes([]monthDayNano{monthDayNano(unrankMonthDayNano((rank128{}).not()))}),
+		reduce:          reduceMinMonthDayNano,
+		scatter:         scatterMinMonthDayNano,
+		scatterCounting: scatterCountingMinMonthDayNano,
+		stateBytes:      cast.SizeOf[rank128](),
+	},
+	{opOr, column.Uint16}: {
+		finish:          finishOrUint16,
+		neutral:         cast.Bytes([]uint16{uint16(0)}),
+		reduce:          reduceOrUint16,
+		scatter:         scatterOrUint16,
+		scatterCounting: scatterCountingOrUint16,
+		stateBytes:      cast.SizeOf[uint16](),
+	},
+	{opOr, column.Uint32}: {
+		finish:          finishOrUint32,
+		neutral:         cast.Bytes([]uint32{uint32(0)}),
+		reduce:          reduceOrUint32,
+		scatter:         scatterOrUint32,
+		scatterCounting: scatterCountingOrUint32,
+		stateBytes:      cast.SizeOf[uint32](),
+	},
+	{opOr, column.Uint64}: {
+		finish:          finishOrUint64,
+		neutral:         cast.Bytes([]uint64{uint64(0)}),
+		reduce:          reduceOrUint64,
+		scatter:         scatterOrUint64,
+		scatterCounting: scatterCountingOrUint64,
+		stateBytes:      cast.SizeOf[uint64](),
+	},
+	{opOr, column.Uint8}: {
+		finish:          finishOrUint8,
+		neutral:         cast.Bytes([]uint8{uint8(0)}),
+		reduce:          reduceOrUint8,
+		scatter:         scatterOrUint8,
+		scatterCounting: scatterCountingOrUint8,
 		stateBytes:      cast.SizeOf[uint8](),
 	},
 	{opSum, column.Float32}: {
@@ -1861,5 +3180,37 @@ var folds = map[foldKey]*foldLoops{
 		scatter:         scatterWideSumUint8,
 		scatterCounting: scatterCountingWideSumUint8,
 		stateBytes:      cast.SizeOf[int128](),
+	},
+	{opXor, column.Uint16}: {
+		finish:          finishXorUint16,
+		neutral:         cast.Bytes([]uint16{uint16(0)}),
+		reduce:          reduceXorUint16,
+		scatter:         scatterXorUint16,
+		scatterCounting: scatterCountingXorUint16,
+		stateBytes:      cast.SizeOf[uint16](),
+	},
+	{opXor, column.Uint32}: {
+		finish:          finishXorUint32,
+		neutral:         cast.Bytes([]uint32{uint32(0)}),
+		reduce:          reduceXorUint32,
+		scatter:         scatterXorUint32,
+		scatterCounting: scatterCountingXorUint32,
+		stateBytes:      cast.SizeOf[uint32](),
+	},
+	{opXor, column.Uint64}: {
+		finish:          finishXorUint64,
+		neutral:         cast.Bytes([]uint64{uint64(0)}),
+		reduce:          reduceXorUint64,
+		scatter:         scatterXorUint64,
+		scatterCounting: scatterCountingXorUint64,
+		stateBytes:      cast.SizeOf[uint64](),
+	},
+	{opXor, column.Uint8}: {
+		finish:          finishXorUint8,
+		neutral:         cast.Bytes([]uint8{uint8(0)}),
+		reduce:          reduceXorUint8,
+		scatter:         scatterXorUint8,
+		scatterCounting: scatterCountingXorUint8,
+		stateBytes:      cast.SizeOf[uint8](),
 	},
 }

@@ -32,6 +32,20 @@ var functions = map[string]func(*planner) error{
 	"max_n":          planMaxN,
 	"list":           planList,
 	"count_distinct": planCountDistinct,
+	"wide_sum":       planWideSum,
+	"fsum":           planCompensatedSum,
+	"bool_and":       func(p *planner) error { return planLogical(p, opAnd) },
+	"bool_or":        func(p *planner) error { return planLogical(p, opOr) },
+	"bit_and":        func(p *planner) error { return planBitwise(p, opAnd) },
+	"bit_or":         func(p *planner) error { return planBitwise(p, opOr) },
+	"bit_xor":        func(p *planner) error { return planBitwise(p, opXor) },
+	"var_samp":       func(p *planner) error { return planSpread(p, sampleVariance) },
+	"var_pop":        func(p *planner) error { return planSpread(p, populationVariance) },
+	"stddev_samp":    func(p *planner) error { return planSpread(p, sampleDeviation) },
+	"stddev_pop":     func(p *planner) error { return planSpread(p, populationDeviation) },
+	"covar_samp":     func(p *planner) error { return planCovariance(p, sampleCovariance) },
+	"covar_pop":      func(p *planner) error { return planCovariance(p, populationCovariance) },
+	"corr":           planCorrelation,
 }
 
 // planner adds one aggregate's cells and outputs to a set.
@@ -106,6 +120,14 @@ func (p *planner) arg() (*input, error) {
 	return args[0], nil
 }
 
+// argOrPart returns the aggregate's only argument, or if merging the state column of a part.
+func (p *planner) argOrPart(part string) (*input, error) {
+	if !p.merging {
+		return p.arg()
+	}
+	return p.readablePart(part)
+}
+
 func (p *planner) unsupported(in *input) error {
 	what := "column"
 	if p.merging {
@@ -137,6 +159,16 @@ func (p *planner) statePart(parts ...string) (in *input, part string, err error)
 		return p.inputAt(position, nil, nil), part, nil
 	}
 	return nil, "", fault.New(fault.ErrConfig, "the state of %q is ambiguous: there are columns %s", p.agg.Name, strings.Join(present, " and "))
+}
+
+// typedPart finds the state column of a part that has only one possible type, and gives it checks.
+func (p *planner) typedPart(part string, typ arrow.DataType, checks ...func(*input) error) (*input, error) {
+	in, _, err := p.statePart(part)
+	if err != nil {
+		return nil, err
+	}
+	in.checks = append(in.checks, checks...)
+	return in, p.wantType(in, typ)
 }
 
 // wantType checks the type of a state column.

@@ -13,11 +13,12 @@ const (
 	partFloatSum    = "sum"
 	partSignedSum   = "isum"
 	partUnsignedSum = "usum"
+	partDecimalSum  = "dsum"
 )
 
 var integerSumType = &arrow.Decimal128Type{Precision: 38}
 
-// total is the sum behind sum or mean. It has either float or exact.
+// total is the sum of floats or integers behind sum or mean. It has either float or exact.
 type total struct {
 	*planner
 	in    *input
@@ -26,37 +27,41 @@ type total struct {
 	exact exactSum
 }
 
-func (p *planner) total() (t *total, err error) {
-	t = &total{planner: p}
+// summand returns the column to add up, and the name of the part for its sum.
+func (p *planner) summand() (in *input, part string, err error) {
 	if p.merging {
-		if t.in, t.name, err = p.statePart(partFloatSum, partSignedSum, partUnsignedSum); err != nil {
+		return p.statePart(partFloatSum, partSignedSum, partUnsignedSum, partDecimalSum)
+	}
+	if in, err = p.arg(); err != nil {
+		return nil, "", err
+	}
+	switch id := in.valueType().ID(); {
+	case isFloat(id):
+		return in, partFloatSum, nil
+	case arrow.IsSignedInteger(id):
+		return in, partSignedSum, nil
+	case arrow.IsUnsignedInteger(id):
+		return in, partUnsignedSum, nil
+	case arrow.IsDecimal(id):
+		return in, partDecimalSum, nil
+	}
+	return nil, "", p.unsupported(in)
+}
+
+func (p *planner) total(in *input, part string) (*total, error) {
+	t := &total{planner: p, in: in, name: part}
+	if p.merging {
+		if err := p.wantType(in, t.stateType()); err != nil {
 			return nil, err
-		}
-		if err := p.wantType(t.in, t.stateType()); err != nil {
-			return nil, err
-		}
-	} else {
-		if t.in, err = p.arg(); err != nil {
-			return nil, err
-		}
-		switch id := t.in.valueType().ID(); {
-		case arrow.IsFloating(id):
-			t.name = partFloatSum
-		case arrow.IsSignedInteger(id):
-			t.name = partSignedSum
-		case arrow.IsUnsignedInteger(id):
-			t.name = partUnsignedSum
-		default:
-			return nil, p.unsupported(t.in)
 		}
 	}
 	switch {
-	case t.name == partFloatSum:
-		t.float = p.foldOf(opSum, t.in)
+	case part == partFloatSum:
+		t.float = p.foldOf(opSum, in)
 	case p.merging:
-		t.exact = p.mergedSumOf(t.in, t.name == partUnsignedSum)
+		t.exact = p.mergedSumOf(in, part == partUnsignedSum)
 	default:
-		t.exact = p.exactSumOf(t.in)
+		t.exact = p.exactSumOf(in)
 	}
 	return t, nil
 }
@@ -125,48 +130,88 @@ func (t *total) narrow(out *column.Output, dst []uint64, g *pass.Groups) {
 }
 
 func planSum(p *planner) error {
-	t, err := p.total()
+	in, part, err := p.summand()
 	if err != nil {
 		return err
 	}
-	emit := t.emitter(p.presenceOf(t.in))
-	p.result(t.resultType(), true, emit)
-	p.part(t.name, t.stateType(), true, emit).from(t.in, rowsToSums)
-	return nil
+	if part == partDecimalSum {
+		return planDecimalSum(p, in)
+	}
+	t, err := p.total(in, part)
+	if err == nil {
+		t.addOutputs(t.resultType())
+	}
+	return err
+}
+
+func planWideSum(p *planner) error {
+	in, part, err := p.summand()
+	if err != nil {
+		return err
+	}
+	if part != partSignedSum && part != partUnsignedSum {
+		return p.unsupported(in)
+	}
+	t, err := p.total(in, part)
+	if err == nil {
+		t.addOutputs(integerSumType)
+	}
+	return err
+}
+
+func (t *total) addOutputs(result arrow.DataType) {
+	emit := t.emitter(t.presenceOf(t.in))
+	t.result(result, true, emit)
+	t.part(t.name, t.stateType(), true, emit).from(t.in, rowsToSums)
 }
 
 func planMean(p *planner) error {
-	t, err := p.total()
+	in, part, err := p.summand()
 	if err != nil {
 		return err
 	}
-	var count counter
-	if p.merging {
-		t.in.checks = append(t.in.checks, checkNoNulls)
-		if count, err = p.mergedCount(); err != nil {
-			return err
-		}
-	} else {
-		count = p.valueCount(t.in)
+	if part == partDecimalSum {
+		return planDecimalMean(p, in)
 	}
-	p.result(arrow.PrimitiveTypes.Float64, true, t.meanEmitter(count))
-	p.part(t.name, t.stateType(), false, t.emitter(nil)).from(t.in, rowsToSums)
-	p.part("count", arrow.PrimitiveTypes.Int64, false, emitCounts(count)).from(t.in, rowsToCounts)
+	t, err := p.total(in, part)
+	if err != nil {
+		return err
+	}
+	count, err := p.divisor(in)
+	if err != nil {
+		return err
+	}
+	p.result(arrow.PrimitiveTypes.Float64, true, p.meanEmitter(t.floats, count))
+	p.part(t.name, t.stateType(), false, t.emitter(nil)).from(in, rowsToSums)
+	p.part("count", arrow.PrimitiveTypes.Int64, false, emitCounts(count)).from(in, rowsToCounts)
 	return nil
 }
 
-func (t *total) meanEmitter(count counter) emitter {
+// divisor returns the count of a mean whose sum comes from in.
+func (p *planner) divisor(in *input) (counter, error) {
+	if !p.merging {
+		return p.valueCount(in), nil
+	}
+	in.checks = append(in.checks, checkNoNulls)
+	return p.mergedCount()
+}
+
+func (t *total) floats(out *column.Output, dst []float64, g *pass.Groups) {
+	if t.float != nil {
+		pass.Gather(dst, g.Rows, t.float.offset)
+		return
+	}
+	for i, sum := range t.loadExact(out, column.Scratch(&t.exactScratch, len(dst)), g) {
+		dst[i] = sum.float()
+	}
+}
+
+func (s *set) meanEmitter(sums func(*column.Output, []float64, *pass.Groups), count counter) emitter {
 	return func(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
 		n := len(g.Rows)
 		buffer := out.Buffer(8 * n)
-		means, counts := cast.Slice[float64](buffer.Bytes()), column.Scratch(&t.countScratch, n)
-		if t.float != nil {
-			pass.Gather(means, g.Rows, t.float.offset)
-		} else {
-			for i, sum := range t.loadExact(out, column.Scratch(&t.exactScratch, n), g) {
-				means[i] = sum.float()
-			}
-		}
+		means, counts := cast.Slice[float64](buffer.Bytes()), column.Scratch(&s.countScratch, n)
+		sums(out, means, g)
 		count.counts(counts, g)
 		var nulls []uint32
 		for i, count := range counts {

@@ -16,8 +16,9 @@ var keyTypes = slices.Concat(arrowgen.Integers, arrowgen.Strings, arrowgen.Float
 	arrowgen.Dates, arrowgen.Timestamps, arrowgen.Dictionaries, []arrow.DataType{&arrow.Decimal128Type{Precision: 38, Scale: 10}})
 
 var (
-	numberTypes  = slices.Concat(arrowgen.Integers, arrowgen.Floats)
-	orderedTypes = slices.Concat(numberTypes, arrowgen.Dates, arrowgen.Timestamps)
+	numberTypes  = slices.Concat(arrowgen.Integers, arrowgen.Floats, arrowgen.HalfFloats, arrowgen.Decimals)
+	orderedTypes = slices.Concat(numberTypes, arrowgen.Booleans, arrowgen.Dates, arrowgen.Timestamps, arrowgen.Times, arrowgen.Durations,
+		arrowgen.Intervals, []arrow.DataType{arrow.Null})
 )
 
 // alsoEncoded adds the dictionaries whose values are of the listed types.
@@ -47,6 +48,20 @@ type rankedBy struct {
 var functions = []function{
 	{"sum", alsoEncoded(numberTypes), kernels.Sum},
 	{"mean", alsoEncoded(numberTypes), kernels.Mean},
+	{"wide_sum", alsoEncoded(arrowgen.Integers), kernels.WideSum},
+	{"fsum", alsoEncoded(numberTypes), kernels.FSum},
+	{"var_samp", alsoEncoded(numberTypes), kernels.VarSamp},
+	{"var_pop", alsoEncoded(numberTypes), kernels.VarPop},
+	{"stddev_samp", alsoEncoded(numberTypes), kernels.StddevSamp},
+	{"stddev_pop", alsoEncoded(numberTypes), kernels.StddevPop},
+	{"covar_samp", alsoEncoded(numberTypes), kernels.CovarSamp},
+	{"covar_pop", alsoEncoded(numberTypes), kernels.CovarPop},
+	{"corr", alsoEncoded(numberTypes), kernels.Corr},
+	{"bool_and", alsoEncoded(arrowgen.Booleans), kernels.BoolAnd},
+	{"bool_or", alsoEncoded(arrowgen.Booleans), kernels.BoolOr},
+	{"bit_and", alsoEncoded(arrowgen.Integers), kernels.BitAnd},
+	{"bit_or", alsoEncoded(arrowgen.Integers), kernels.BitOr},
+	{"bit_xor", alsoEncoded(arrowgen.Integers), kernels.BitXor},
 	{"min", alsoEncoded(orderedTypes), kernels.Min},
 	{"max", alsoEncoded(orderedTypes), kernels.Max},
 	{"count", keyTypes, kernels.Count},

@@ -1,106 +1,10 @@
 package loops
 
 import (
-	"strconv"
-
 	"github.com/dave/jennifer/jen"
 
 	"github.com/blockagg/blockagg/gen/internal/spec"
 )
-
-// fold is an operation on one input type whose empty state is all zero bits.
-// It gives only fragments; the loops around them are the same for all.
-type fold struct {
-	state   string                              // type of the state in a row
-	lift    func(value jen.Code) *jen.Statement // an input value as a state
-	merge   func(a, b jen.Code) *jen.Statement  // two states as one
-	finish  func(state jen.Code) *jen.Statement // a state as a value of the input type, if it is one
-	neutral func() *jen.Statement               // an input value that changes no state
-}
-
-// operations gives the fold of each operation, for the types that it takes.
-var operations = []struct {
-	name  string
-	fold  func(spec.Number) fold
-	takes func(spec.Number) bool
-}{
-	{"Sum", sum, func(n spec.Number) bool { return n.Class == spec.Float || n.Bits < 64 }},
-	{"WideSum", wideSum, isInteger},
-	{"Min", minimum, anyNumber},
-	{"Max", maximum, anyNumber},
-}
-
-func isInteger(n spec.Number) bool { return n.Class != spec.Float }
-func anyNumber(spec.Number) bool   { return true }
-
-func apply(name string) func(jen.Code) *jen.Statement {
-	return func(x jen.Code) *jen.Statement { return call(name, x) }
-}
-
-func operator(op string) func(a, b jen.Code) *jen.Statement {
-	return func(a, b jen.Code) *jen.Statement { return jen.Add(a).Op(op).Add(b) }
-}
-
-func zero() *jen.Statement { return jen.Lit(0) }
-
-func sum(n spec.Number) fold {
-	state := "int64"
-	if n.Class == spec.Float {
-		state = "float64"
-	}
-	return fold{state: state, lift: apply(state), merge: operator("+"), neutral: zero}
-}
-
-func wideSum(n spec.Number) fold {
-	widen, word := "widenInt64", "int64"
-	if n.Class == spec.Unsigned {
-		widen, word = "widenUint64", "uint64"
-	}
-	return fold{
-		state:   "int128",
-		lift:    func(x jen.Code) *jen.Statement { return call(widen, call(word, x)) },
-		merge:   func(a, b jen.Code) *jen.Statement { return jen.Parens(a).Dot("add").Call(b) },
-		neutral: zero,
-	}
-}
-
-// maximum keeps the value's rank: an unsigned number in the same order, so that zero is below all others.
-func maximum(n spec.Number) fold {
-	bits := strconv.Itoa(n.Bits)
-	f := fold{
-		state: "uint" + bits,
-		merge: func(a, b jen.Code) *jen.Statement { return jen.Max(a, b) },
-	}
-	flipSign := func(x jen.Code) *jen.Statement {
-		return jen.Parens(jen.Add(x).Op("^").Lit(1).Op("<<").Lit(n.Bits - 1))
-	}
-	switch n.Class {
-	case spec.Float:
-		f.lift, f.finish = apply("rank"+n.Title()), apply("unrank"+n.Title())
-		f.neutral = func() *jen.Statement { return jen.Qual("math", "Inf").Call(jen.Lit(-1)) }
-	case spec.Signed:
-		f.lift = func(x jen.Code) *jen.Statement { return flipSign(call(f.state, x)) }
-		f.finish = func(x jen.Code) *jen.Statement { return call(n.Go, flipSign(x)) }
-		f.neutral = func() *jen.Statement { return jen.Qual("math", "Min"+n.Title()) }
-	case spec.Unsigned:
-		f.lift = func(x jen.Code) *jen.Statement { return jen.Add(x) }
-		f.finish, f.neutral = f.lift, zero
-	}
-	return f
-}
-
-// minimum is the maximum of inverted ranks.
-func minimum(n spec.Number) fold {
-	largest := maximum(n)
-	f := largest
-	f.lift = func(x jen.Code) *jen.Statement { return jen.Op("^").Add(largest.lift(x)) }
-	f.finish = func(x jen.Code) *jen.Statement { return largest.finish(jen.Op("^").Add(x)) }
-	f.neutral = func() *jen.Statement { return jen.Qual("math", "Max"+n.Title()) }
-	if n.Class == spec.Float {
-		f.neutral = func() *jen.Statement { return jen.Qual("math", "NaN").Call() }
-	}
-	return f
-}
 
 // Folds writes the loops of every operation on every type, and the table that holds them.
 func Folds() *jen.File {
@@ -111,7 +15,7 @@ func Folds() *jen.File {
 			if !op.takes(n) {
 				continue
 			}
-			l := foldLoops{op.fold(n), n, op.name + n.Title()}
+			l := foldLoops{op.fold(n), n, op.name + n.Name}
 			entry := jen.Dict{
 				id("stateBytes"): jen.Qual(castPkg, "SizeOf").Types(id(l.state)).Call(),
 				id("neutral"):    jen.Qual(castPkg, "Bytes").Call(jen.Index().Id(n.Go).Values(call(n.Go, l.neutral()))),
@@ -126,11 +30,19 @@ func Folds() *jen.File {
 			if l.finish != nil {
 				add("finish", l.finishRows)
 			}
-			table[jen.Values(id("op"+op.name), jen.Qual(columnPkg, n.Title()))] = jen.Values(entry)
+			table[jen.Values(id("op"+op.name), kindOf(n))] = jen.Values(entry)
 		}
 	}
 	f.Var().Id("folds").Op("=").Map(id("foldKey")).Op("*").Id("foldLoops").Values(table)
 	return f
+}
+
+// kindOf is n's key in the table. Package column has one kind for all intervals, so accumulators has its own.
+func kindOf(n spec.Number) *jen.Statement {
+	if n.IsInterval() {
+		return id("kind" + n.Name)
+	}
+	return jen.Qual(columnPkg, n.Name)
 }
 
 type foldLoops struct {
