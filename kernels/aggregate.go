@@ -27,7 +27,7 @@ func Aggregate(ctx context.Context, in array.RecordReader, cfg Config) (*Reader,
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{schema: a.Schema(), in: in, source: &source{in: in}, threads: threadsFor(a.reducer.plan)}
+	r := &Reader{in: in, source: &source{in: in}, threads: threadsFor(a.reducer.plan)}
 	r.serial = serial{Aggregator: a, ctx: ctx, source: r.source}
 	r.run = &r.serial
 	in.Retain()
@@ -47,7 +47,6 @@ type run interface {
 // valid until the next call of Next, unless it is retained. Apart from Retain
 // and Release, it is not safe for concurrent use.
 type Reader struct {
-	schema     *arrow.Schema
 	in         array.RecordReader // nil once the run is over
 	source     *source
 	threads    int // 1 once the run has been chosen
@@ -60,8 +59,8 @@ type Reader struct {
 
 var _ array.RecordReader = (*Reader)(nil)
 
-// Schema returns the schema of the output.
-func (r *Reader) Schema() *arrow.Schema { return r.schema }
+// Schema returns the schema of the output. With Config.IsKey it is final once Next has been called.
+func (r *Reader) Schema() *arrow.Schema { return r.serial.Schema() }
 
 // Next moves to the next batch. It returns false at the end or on an error: see Err.
 func (r *Reader) Next() bool {

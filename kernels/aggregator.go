@@ -22,7 +22,10 @@ const cancelRows = 16 * column.PassRows
 // included, is returned by every call until Reset.
 type Aggregator struct {
 	reducer *reducer
-	binder  binder
+	binder  *binder
+	sorter  *sorter // nil unless the input is sorted
+	labels  *labels // nil unless key columns change
+	schema  *arrow.Schema
 	rowsIn  int64
 	ended   bool
 	err     error
@@ -47,12 +50,29 @@ func (a *Aggregator) start(p *plan) error {
 	if err != nil {
 		return err
 	}
-	*a = Aggregator{reducer: r, binder: newBinder(r.table)}
+	fresh := Aggregator{reducer: r, binder: newBinder(r.table), schema: r.schema}
+	switch {
+	case p.Sorted:
+		fresh.sorter, err = newSorter(r)
+	case p.IsKey != nil:
+		fresh.labels, err = newLabels(r)
+	}
+	if err != nil {
+		r.close()
+		return err
+	}
+	*a = fresh
 	return nil
 }
 
-// Schema returns the schema of the output: the keys, then the results or the state.
-func (a *Aggregator) Schema() *arrow.Schema { return a.reducer.schema }
+// Schema returns the schema of the output: the keys, then the results or the
+// state. With Config.IsKey it has the key columns seen so far.
+func (a *Aggregator) Schema() *arrow.Schema {
+	if a.labels != nil && !a.ended {
+		return a.labels.outputSchema(a.reducer.schema)
+	}
+	return a.schema
+}
 
 // Add takes a batch's rows. It borrows the batch, except that it retains the
 // dictionaries of the latest one.
@@ -64,11 +84,8 @@ func (a *Aggregator) Add(ctx context.Context, batch arrow.RecordBatch) error {
 	if a.ended {
 		return ErrFinished
 	}
-	n, err := a.binder.Accept(batch)
-	if err != nil || n == 0 {
-		return err
-	}
-	if err := a.binder.bind(a.reducer.table, batch, 0, n); err != nil {
+	n, err := a.bind(batch)
+	if err != nil {
 		return err
 	}
 	a.reducer.beginBatch()
@@ -78,39 +95,66 @@ func (a *Aggregator) Add(ctx context.Context, batch arrow.RecordBatch) error {
 				return a.err
 			}
 		}
-		taken, err := a.reducer.copyOn(a.binder.input, start, n-start)
-		if taken == 0 && err == nil {
-			taken = min(column.PassRows, n-start)
-			err = a.reducer.add(a.binder.input, column.Window{Start: start, N: taken})
+		end, err := a.addFrom(start, n)
+		a.rowsIn += int64(end - start)
+		if limit, ok := errors.AsType[*LimitError](err); ok {
+			limit.Taken = end
+			return limit
+		} else if err != nil {
+			return a.fail(err)
 		}
-		if err != nil {
-			return a.stoppedAt(start, err)
-		}
-		start, a.rowsIn = start+taken, a.rowsIn+int64(taken)
+		start = end
 	}
 	return nil
 }
 
-// stoppedAt handles the error of the window that began at row start.
-func (a *Aggregator) stoppedAt(start int, err error) error {
-	limit, ok := errors.AsType[*LimitError](err)
-	if !ok {
-		return a.fail(err)
+// bind binds and checks a batch, and returns its number of rows.
+func (a *Aggregator) bind(batch arrow.RecordBatch) (n int, err error) {
+	if a.labels != nil {
+		return a.labels.bind(a.reducer.table, a.binder, batch)
 	}
-	a.rowsIn += int64(limit.Taken)
-	limit.Taken += start
-	return limit
+	if n, err = a.binder.Accept(batch); err != nil || n == 0 {
+		return 0, err
+	}
+	if err = a.binder.bind(a.reducer.table, batch, 0, n); err == nil && a.sorter != nil {
+		err = a.sorter.check(a.binder, n, a.rowsIn)
+	}
+	return n, err
+}
+
+// addFrom takes some of the bound rows from start to n, and returns the first that it did not.
+func (a *Aggregator) addFrom(start, n int) (int, error) {
+	if copied, err := a.reducer.copyOn(a.binder.input, start, n-start); copied > 0 || err != nil {
+		return start + copied, err
+	}
+	w, end := a.binder.window(start, n)
+	var err error
+	switch {
+	case w.N == 0:
+	case a.sorter != nil:
+		err = a.sorter.add(a.binder.input, w)
+	default:
+		err = a.reducer.add(a.binder.input, w)
+	}
+	if limit, ok := errors.AsType[*LimitError](err); ok {
+		end = rowOf(w, limit.Taken)
+	}
+	return end, err
 }
 
 // Poll returns output that is ready before the input ends, which the caller owns, or nil.
 //
-// A Partial step whose table does not reduce its input hands rows on as state
-// this way. Call Poll after each Add until it returns nil. A caller that never
-// does loses nothing, and memory then follows the number of groups.
+// Sorted input gives its finished groups this way, and a Partial step whose table
+// does not reduce its input hands rows on as state. Call Poll after each Add until
+// it returns nil. A caller that never does loses nothing, and memory then follows the number of groups.
 func (a *Aggregator) Poll(ctx context.Context) (arrow.RecordBatch, error) {
 	defer runtime.KeepAlive(a)
 	if err := a.usable(ctx); err != nil {
 		return nil, err
+	}
+	if a.sorter != nil {
+		batch, err := a.sorter.poll()
+		return batch, a.fail(err)
 	}
 	if a.reducer.Step == Partial {
 		a.reducer.allowHandingOn()
@@ -127,26 +171,51 @@ func (a *Aggregator) Next(ctx context.Context) (arrow.RecordBatch, error) {
 		return nil, err
 	}
 	if !a.ended {
-		a.ended = true
-		a.binder.Release()
-		if err := a.reducer.endInput(); err != nil {
+		if err := a.endInput(); err != nil {
 			return nil, a.fail(err)
 		}
 	}
-	batch, err := a.reducer.next()
+	batch, err := a.next()
 	if batch == nil && err == nil {
 		return nil, io.EOF
 	}
 	return batch, a.fail(err)
 }
 
+func (a *Aggregator) endInput() error {
+	if a.labels != nil {
+		a.reducer.padding = labelOutputBytes * len(a.labels.known)
+	}
+	a.schema, a.ended = a.Schema(), true
+	a.binder.Release()
+	a.labels.release()
+	return a.reducer.endInput()
+}
+
+func (a *Aggregator) next() (batch arrow.RecordBatch, err error) {
+	if a.sorter != nil {
+		if batch, err = a.sorter.poll(); batch != nil || err != nil {
+			return batch, err
+		}
+		a.sorter.close()
+	}
+	if batch, err = a.reducer.next(); batch != nil && a.labels != nil {
+		return a.labels.expand(&a.reducer.out, a.schema, batch)
+	}
+	return batch, err
+}
+
 // Stats describes the work since New or Reset. It also works after Close.
 func (a *Aggregator) Stats() Stats {
 	r := a.reducer
-	return Stats{
+	stats := Stats{
 		RowsIn: a.rowsIn, Groups: int64(r.keys.Len()), RowsHandedOn: r.handedOn,
 		Bytes: r.budget.Used(), PeakBytes: r.budget.Peak(), Tier: r.Tier, KeyMode: r.mode(),
 	}
+	if a.sorter != nil {
+		stats.Groups, stats.KeyMode = stats.Groups+int64(a.sorter.created), "sorted"
+	}
+	return stats
 }
 
 // Reset drops all state and any failure, leaving the Aggregator as New made it.
@@ -183,5 +252,9 @@ func (a *Aggregator) fail(err error) error {
 
 func (a *Aggregator) release() {
 	a.binder.Release()
+	a.labels.release()
 	a.reducer.close()
+	if a.sorter != nil {
+		a.sorter.close()
+	}
 }

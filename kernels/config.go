@@ -38,10 +38,11 @@ type Config struct {
 	// are dropped, and create no group. A step that reads state ignores it.
 	Filter string
 	// IsKey, if set, makes a key of every other column that it accepts, as in a log
-	// store whose labels differ from batch to batch. Such columns hold strings, may
+	// store whose labels differ from batch to batch. Up to 10,000 such columns, none nested, may
 	// appear, vanish and change order, and count as null where they are absent. They
 	// follow Keys in the output, sorted by name, and Schema is final at the first Next.
 	// The columns that Keys, Aggs and Filter name must be in every batch, in any place.
+	// Aggregate uses one thread for it.
 	IsKey func(arrow.Field) bool
 	// Sorted promises that the input is sorted by Keys. Finished groups then come out of
 	// Poll in order, and memory stays bounded. Input out of order is [ErrNotSorted].
@@ -86,6 +87,6 @@ type Stats struct {
 	// Tier is the CPU tier in use.
 	Tier dispatch.Tier
 	// KeyMode says how the latest rows were grouped: "none", "direct", "packed",
-	// "arena", "runs" or "passthrough". It is for people, and may gain values.
+	// "arena", "runs", "sorted" or "passthrough". It is for people, and may gain values.
 	KeyMode string
 }

@@ -20,7 +20,7 @@ type copier struct {
 // newCopier returns nil if t's rows cannot be copied. Copies are output, which a memory limit would not count.
 func newCopier(t *table) *copier {
 	_, ok := t.states.StandIns()
-	if !ok || t.limit > 0 || slices.ContainsFunc(t.keyFields, func(key arrow.Field) bool { return !column.IsCanonical(key.Type) }) {
+	if !ok || t.limit > 0 || t.filterPositions != nil || slices.ContainsFunc(t.keyFields, func(key arrow.Field) bool { return !column.IsCanonical(key.Type) }) {
 		return nil
 	}
 	return &copier{readers: make([]column.Reader, len(t.keyFields))}

@@ -29,6 +29,9 @@ const (
 )
 
 func threadsFor(p *plan) int {
+	if p.Sorted || p.IsKey != nil {
+		return 1
+	}
 	threads := min(cmp.Or(p.Threads, runtime.GOMAXPROCS(0)), maxThreads)
 	if p.MaxBytes > 0 {
 		threads = int(min(int64(threads), p.MaxBytes/bytesPerThread))
@@ -87,6 +90,8 @@ func newParallel(ctx context.Context, step *plan, in *source, threads int) (*par
 		return nil, err
 	}
 	sample.close()
+	// A batch that one worker takes whole keeps the order of its rows.
+	p.feed.whole = sample.states.Ordered()
 	if p.merge, err = newPlan(sample.schema, merge); err != nil {
 		return nil, err
 	}
@@ -157,7 +162,7 @@ func (p *parallel) open(part *partition) (r *reducer, err error) {
 
 // countGroups adds new groups to the total, which MaxGroups limits.
 func (p *parallel) countGroups(n int) error {
-	if n > 0 && p.groups.Add(int64(n)) > int64(p.step.MaxGroups) && p.step.MaxGroups < pass.MaxGroups {
+	if n > 0 && p.groups.Add(int64(n)) > int64(p.step.MaxGroups) && p.step.limitsGroups() {
 		return groupLimitError(p.step.MaxGroups, 0)
 	}
 	return nil

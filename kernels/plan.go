@@ -25,25 +25,31 @@ const (
 // plan is a Config that has been checked and given its defaults.
 type plan struct {
 	Config
-	in           *arrow.Schema
-	routines     simd.Routines
-	keyPositions []int
-	keyFields    []arrow.Field
-	aggs         []pass.Agg
-	sparse       bool // memory is tight, or shared among many tables
+	in              *arrow.Schema
+	routines        simd.Routines
+	keyPositions    []int
+	filterPositions []int // one or none
+	keyFields       []arrow.Field
+	aggs            []pass.Agg
+	sparse          bool // memory is tight, or shared among many tables
 }
 
 func newPlan(in *arrow.Schema, cfg Config) (*plan, error) {
 	switch {
 	case cfg.Step > Final:
 		return nil, fault.New(ErrConfig, "there is no step %d", cfg.Step)
-	case len(cfg.Keys) == 0 && len(cfg.Aggs) == 0:
+	case len(cfg.Keys) == 0 && len(cfg.Aggs) == 0 && cfg.IsKey == nil:
 		return nil, fault.New(ErrConfig, "there is nothing to compute: give keys or aggregates")
+	case cfg.Sorted && cfg.IsKey != nil:
+		return nil, fault.New(ErrConfig, "input cannot be sorted by key columns that change")
+	case len(cfg.Order) > len(cfg.Keys):
+		return nil, fault.New(ErrConfig, "Order has %d entries for %d keys", len(cfg.Order), len(cfg.Keys))
 	case cfg.BatchRows < 0 || cfg.MaxBytes < 0 || cfg.MaxGroups < 0 || cfg.Threads < 0:
 		return nil, fault.New(ErrConfig, "BatchRows, MaxBytes, MaxGroups and Threads cannot be negative")
 	}
 	p := &plan{Config: cfg, in: in, sparse: cfg.MaxBytes > 0 && cfg.MaxBytes < tightBytes}
-	p.Keys, p.Aggs = slices.Clone(cfg.Keys), slices.Clone(cfg.Aggs)
+	p.Keys, p.Aggs, p.Order = slices.Clone(cfg.Keys), slices.Clone(cfg.Aggs), slices.Clone(cfg.Order)
+	p.Sorted = cfg.Sorted && len(cfg.Keys) > 0
 	p.BatchRows = cmp.Or(cfg.BatchRows, defaultBatchRows)
 	p.MaxGroups = min(cmp.Or(cfg.MaxGroups, pass.MaxGroups), pass.MaxGroups)
 	p.knobs.OutputBytes = cmp.Or(cfg.knobs.OutputBytes, defaultOutputBytes)
@@ -60,32 +66,27 @@ func newPlan(in *arrow.Schema, cfg Config) (*plan, error) {
 		return nil, err
 	}
 	p.routines = simd.Handle(routines).Routines()
-	p.keyPositions, p.keyFields, err = column.FindAll(in, cfg.Keys)
-	return p, err
+	return p, p.findColumns()
 }
 
-// input is bound columns, as a table takes them.
-type input struct {
-	keys, values []*column.Column
-	// standIns means that values are rows, standing in for the state that the table merges.
-	standIns bool
-}
+// limitsGroups reports whether the caller set MaxGroups.
+func (p *plan) limitsGroups() bool { return p.MaxGroups < pass.MaxGroups }
 
-// binder binds the columns of batches that tables like t read.
-type binder struct {
-	*column.Binder
-	input
-}
-
-func newBinder(t *table) binder {
-	b := column.NewBinder(t.in, slices.Concat(t.keyPositions, t.states.Inputs()), t.routines)
-	return binder{b, input{keys: b.Columns[:len(t.keyPositions)], values: b.Columns[len(t.keyPositions):]}}
-}
-
-// bind binds and checks n rows of an accepted batch.
-func (b binder) bind(t *table, batch arrow.RecordBatch, start, n int) error {
-	if err := b.Bind(batch, start, n); err != nil {
+func (p *plan) findColumns() (err error) {
+	if p.keyPositions, p.keyFields, err = column.FindAll(p.in, p.Keys); err != nil {
 		return err
 	}
-	return t.states.Check(b.values, n)
+	if p.IsKey != nil {
+		p.keyPositions, p.keyFields = append(p.keyPositions, p.in.NumFields()), append(p.keyFields, labelSetField)
+		p.in = arrow.NewSchema(append(p.in.Fields(), labelSetField), nil)
+	}
+	if p.Filter == "" || p.Step.readsState() {
+		return nil
+	}
+	positions, fields, err := column.FindAll(p.in, []string{p.Filter})
+	if err == nil && column.LayoutOf(fields[0].Type).Kind != column.Bool {
+		return fault.New(ErrUnsupported, "the row filter is column %q of type %s, not bool", p.Filter, fields[0].Type)
+	}
+	p.filterPositions = positions
+	return err
 }

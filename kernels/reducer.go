@@ -49,7 +49,8 @@ func (r *reducer) close() {
 
 // allowHandingOn is for when somebody is known to poll.
 func (r *reducer) allowHandingOn() {
-	if r.judge == nil && len(r.keyFields) > 0 {
+	// Rows that went past the table would overtake those in it.
+	if r.judge == nil && len(r.keyFields) > 0 && r.IsKey == nil && !r.states.Ordered() {
 		r.judge, r.copier = &judge{windowRows: r.knobs.SampleRows}, newCopier(r.table)
 	}
 }
@@ -98,10 +99,14 @@ func (r *reducer) poll() (arrow.RecordBatch, error) {
 	if batch := r.copier.take(); batch != nil {
 		return batch, nil
 	}
-	t := r.passing
-	if t == nil || t.pending() == 0 {
+	if r.passing == nil || r.passing.pending() == 0 {
 		return nil, nil
 	}
+	return r.emitAppended(r.passing)
+}
+
+// emitAppended returns the next groups of a table that has no index, and recycles it after the last.
+func (r *reducer) emitAppended(t *table) (arrow.RecordBatch, error) {
 	n, arrays := t.emit(&r.out)
 	if t.keys.Len() > 2*backlogRows {
 		t.drain() // a short backlog keeps its blocks for the next rows

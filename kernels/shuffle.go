@@ -45,26 +45,24 @@ func newShuffler(p *parallel) *shuffler {
 	return s
 }
 
-// sendArrays merges n rows of state and releases s.out. The arrays lack the keys if those are given.
-func (s *shuffler) sendArrays(hasher pass.Keys, keys []*column.Column, arrays []arrow.ArrayData, n int) error {
+// sendArrays merges n rows of state, and releases s.out.
+func (s *shuffler) sendArrays(hasher pass.Keys, arrays []arrow.ArrayData, n int) error {
 	defer s.release()
 	if err := s.out.Err(); err != nil {
 		return err
 	}
-	for i, c := range s.columns[len(keys):] {
+	for i, c := range s.columns {
 		if err := c.Bind(arrays[i], 0, n); err != nil {
 			return err
 		}
 	}
-	if len(keys) == 0 {
-		keys = s.columns[:len(s.merge.Keys)]
-	}
-	return s.send(hasher, input{keys: keys, values: s.columns[len(keys):]}, n)
+	keys := len(s.merge.Keys)
+	return s.send(hasher, input{keys: s.columns[:keys], values: s.columns[keys:]}, n, new(binder))
 }
 
-// send merges n rows, whose values are in the order of the state's columns.
-func (s *shuffler) send(hasher pass.Keys, state input, n int) error {
-	s.sort(hasher, state.keys, n)
+// send merges those of n rows that rows lets pass. The values are in the order of the state's columns.
+func (s *shuffler) send(hasher pass.Keys, state input, n int, rows *binder) error {
+	s.sort(hasher, state.keys, n, rows)
 
 	// Take whichever partition is free, and wait only when none is.
 	for waiting := s.shares; len(waiting) > 0; waiting = waiting[1:] {
@@ -84,18 +82,28 @@ func (s *shuffler) send(hasher pass.Keys, state input, n int) error {
 }
 
 // sort divides the rows into shares, keeping their order within each.
-func (s *shuffler) sort(hasher pass.Keys, keys []*column.Column, n int) {
-	homes := column.Scratch(&s.homes, n)
+func (s *shuffler) sort(hasher pass.Keys, keys []*column.Column, n int, rows *binder) {
+	homes, selected := column.Scratch(&s.homes, n), column.Sequence(&s.selected, 0, n)
 	for at := 0; at < n && len(s.partitions) > 1; at += column.PassRows {
 		part := homes[at:min(at+column.PassRows, n)]
 		for i, hash := range hasher.Hash(keys, column.Window{Start: at, N: len(part)})[:len(part)] {
 			part[i] = uint8(hash >> 24)
 		}
 	}
+	if rows.filter != nil {
+		selected = selected[:0]
+		for start := 0; start < n; {
+			w, end := rows.window(start, n)
+			for i := range w.N {
+				selected = append(selected, uint32(rowOf(w, i)))
+			}
+			start = end
+		}
+	}
 	s.shares = s.shares[:0]
-	s.split(s.partitions, column.Sequence(&s.selected, 0, n), column.Scratch(&s.upper, n), 7)
+	s.split(s.partitions, selected, column.Scratch(&s.upper, n), 7)
 	// Workers that all began with the same partition would queue.
-	first := rand.IntN(len(s.shares))
+	first := rand.IntN(len(s.shares) + 1)
 	slices.Reverse(s.shares[:first])
 	slices.Reverse(s.shares[first:])
 }

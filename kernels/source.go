@@ -81,9 +81,11 @@ type feed struct {
 	source *source
 	batch  arrow.RecordBatch // retained while some of its rows are left
 	taken  int
+	whole  bool
 }
 
-// take returns up to morselRows rows of a batch, which the caller must release, or nil at the end.
+// take returns a batch and a range of its rows, or nil at the end.
+// The caller must release it.
 func (f *feed) take(ctx context.Context) (batch arrow.RecordBatch, start, n int, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -97,7 +99,9 @@ func (f *feed) take(ctx context.Context) (batch arrow.RecordBatch, start, n int,
 		f.taken = 0
 	}
 	batch, start = f.batch, f.taken
-	n = min(int(batch.NumRows())-start, morselRows)
+	if n = int(batch.NumRows()) - start; !f.whole {
+		n = min(n, morselRows)
+	}
 	if f.taken += n; f.taken < int(batch.NumRows()) {
 		batch.Retain()
 	} else {

@@ -23,6 +23,7 @@ type table struct {
 	budget  *blockstore.Budget
 	limit   int64 // of the budget
 	emitted int
+	padding int // bytes that each output row gains after it leaves
 
 	ids   []uint32
 	sizes pass.Sizes
@@ -163,7 +164,9 @@ func (t *table) endInput() error {
 func (t *table) pending() int { return t.keys.Len() - t.emitted }
 
 // outputRowBytes bounds the fixed part of an output row: a value is at most twice as wide there as in its group's row.
-func (t *table) outputRowBytes() int { return max(2*(t.keys.KeyBytes()+t.states.RowBytes()), 1) }
+func (t *table) outputRowBytes() int {
+	return max(2*(t.keys.KeyBytes()+t.states.RowBytes())+t.padding, 1)
+}
 
 // batchRows is the most rows in an output batch.
 func (t *table) batchRows() int {
@@ -194,11 +197,4 @@ func (t *table) recycle() {
 	t.keys.Clear()
 	t.states.Clear()
 	t.emitted = 0
-}
-
-// emitAll copies the state of all groups into arrays, however large.
-func (t *table) emitAll(out *column.Output) []arrow.ArrayData {
-	g := t.keys.Select(column.Sequence(&t.ids, 0, t.keys.Len()))
-	defer t.states.Discard(g)
-	return t.states.Emit(out, g, true)
 }

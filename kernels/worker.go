@@ -21,13 +21,13 @@ const (
 // frequent keys. While that table does not pay, rows go straight to the partitions.
 type worker struct {
 	*parallel
-	binder   binder
+	binder   *binder
 	table    *table
 	maxBytes int64
 	shuffler *shuffler
 	parts    []*column.Column
-	// converter serves where parts is nil. It has no keys, and turns each row into the state of one row.
-	converter *table
+	// passing serves where parts is nil: it makes a group of each row, with no index.
+	passing *table
 
 	rows      int // in table
 	trialRows int // when to judge a table that is not yet full
@@ -50,7 +50,15 @@ func (p *parallel) work() error {
 			}
 			return err
 		}
-		err = w.consume(batch, start, n)
+		for end := start + n; err == nil; {
+			err = w.consume(batch, start, min(end-start, morselRows))
+			if start += morselRows; start >= end {
+				break
+			}
+			if err == nil {
+				err = p.ctx.Err()
+			}
+		}
 		batch.Release()
 		if err != nil {
 			return err
@@ -59,11 +67,11 @@ func (p *parallel) work() error {
 }
 
 func (w *worker) close() {
-	if w.binder.Binder != nil {
+	if w.binder != nil {
 		w.binder.Release()
 	}
 	w.table.close()
-	w.converter.close()
+	w.passing.close()
 }
 
 func (w *worker) consume(batch arrow.RecordBatch, start, n int) (err error) {
@@ -87,12 +95,13 @@ func (w *worker) consume(batch arrow.RecordBatch, start, n int) (err error) {
 		w.skipRows -= n
 		return w.skip(n)
 	}
-	for at := 0; at < n; at += column.PassRows {
-		if err := w.table.add(w.binder.input, column.Window{Start: at, N: min(column.PassRows, n-at)}); err != nil {
+	for start := 0; start < n; {
+		pass, end := w.binder.window(start, n)
+		if err := w.table.add(w.binder.input, pass); err != nil {
 			return err
 		}
+		start, w.rows = end, w.rows+pass.N
 	}
-	w.rows += n
 	if mode := w.table.keys.Mode(); mode != w.mode.Load() {
 		w.mode.Store(mode)
 	}
@@ -120,43 +129,48 @@ func (w *worker) review() error {
 
 // flush moves the table's groups to the partitions.
 func (w *worker) flush() error {
-	for w.table.pending() > 0 {
-		n, arrays := w.table.emit(&w.shuffler.out)
-		w.table.drain()
-		if err := w.shuffler.sendArrays(w.table.keys, nil, arrays, n); err != nil {
+	err := w.sendGroups(w.table, true)
+	w.table.close()
+	w.table, w.rows = nil, 0
+	return err
+}
+
+func (w *worker) sendGroups(t *table, drain bool) error {
+	for t.pending() > 0 {
+		n, arrays := t.emit(&w.shuffler.out)
+		if drain {
+			t.drain()
+		}
+		if err := w.shuffler.sendArrays(w.table.keys, arrays, n); err != nil {
 			return err
 		}
 	}
-	w.table.close()
-	w.table, w.rows = nil, 0
 	return nil
 }
 
-// skip sends the bound rows to the partitions with their keys as they are.
+// skip sends the bound rows to the partitions without grouping them.
 func (w *worker) skip(n int) (err error) {
 	if w.parts != nil {
-		return w.shuffler.send(w.table.keys, input{w.binder.keys, w.parts, !w.local.Step.readsState()}, n)
+		return w.shuffler.send(w.table.keys, input{w.binder.keys, w.parts, !w.local.Step.readsState()}, n, w.binder)
 	}
-	if w.converter == nil {
-		keyless := *w.local
-		keyless.keyFields, keyless.keyPositions = nil, nil
-		if w.converter, err = newTable(&keyless, w.budget, 0); err != nil {
+	if w.passing == nil {
+		if w.passing, err = newTable(w.local, w.budget, 0); err != nil {
 			return err
 		}
 	}
-	t := w.converter
-	for at := 0; at < n; at += column.PassRows {
-		ok, err := t.append(input{values: w.binder.values}, column.Window{Start: at, N: min(column.PassRows, n-at)})
-		if !ok {
-			return t.limitError(0)
+	for start := 0; start < n; {
+		pass, end := w.binder.window(start, n)
+		if start = end; pass.N == 0 {
+			continue
 		}
-		if err != nil {
+		if ok, err := w.passing.append(w.binder.input, pass); err != nil {
 			return err
+		} else if !ok {
+			return w.passing.limitError(0)
 		}
 	}
-	arrays := t.emitAll(&w.shuffler.out)
-	t.recycle()
-	return w.shuffler.sendArrays(w.table.keys, w.binder.keys, arrays, n)
+	defer w.passing.recycle()
+	return w.sendGroups(w.passing, false)
 }
 
 // directParts returns input columns that can serve as the state columns, or nil if rows have to be converted.
