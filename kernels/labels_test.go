@@ -35,7 +35,7 @@ func TestChangingKeyColumnsGroupAsIfAbsentWereNull(t *testing.T) {
 		}
 		for i := range 4 {
 			label := arrowgen.Key(fmt.Sprint("l.", i), rapid.SampledFrom(types).Draw(t, "type"))
-			label.Nulls = arrowgen.FewNulls
+			label.Nulls = arrowgen.SomeNulls
 			table.Columns = append(table.Columns, label)
 		}
 		// Each batch keeps k and some labels, in any order. The first keeps all, so that the oracle knows their types.

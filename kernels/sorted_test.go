@@ -59,7 +59,7 @@ func TestSortedInputGivesTheAnswerInOrder(t *testing.T) {
 		var orders []kernels.Order
 		for _, name := range []string{"a", "b"} {
 			key := arrowgen.Key(name, rapid.SampledFrom(types).Draw(t, "type"))
-			key.Nulls = arrowgen.FewNulls
+			key.Nulls = arrowgen.SomeNulls
 			table.Columns, orders = append(table.Columns, key), append(orders, rapid.Make[kernels.Order]().Draw(t, "order"))
 		}
 		keys := table.Batches()[0]

@@ -54,7 +54,7 @@ func userMax() kernels.UserFunc[largest] {
 func TestUserAggregatesWorkOnEveryRoute(t *testing.T) {
 	for _, pattern := range []arrowgen.Pattern{arrowgen.Uniform, arrowgen.Runs, arrowgen.Distinct} {
 		table := sparseInts.table(pattern, 700, 4, 1500)
-		table.Columns[1].Nulls = arrowgen.HalfNulls
+		table.Columns[1].Nulls = arrowgen.MostNulls
 		in, q := generate(table), groupBy("k", call("max", "v"))
 		want := solve(t, in, q)
 		for _, r := range allPlans {
