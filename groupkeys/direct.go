@@ -139,8 +139,12 @@ func (t *table) encode(keys []*column.Column, w column.Window) []uint32 {
 func (t *table) buildDirect(keys []*column.Column, w column.Window) bool {
 	d := &t.direct
 	for i, key := range keys {
-		if key.Indices == nil {
+		switch {
+		case key.Indices != nil:
+		case key.Kind == column.Bool || key.Kind.IsInteger():
 			d.digits[i].scan(key, w)
+		default: // a table of dictionary keys may be given the same values in another encoding
+			return false
 		}
 	}
 	allowed := uint64(min(max(cellsPerGroup*int64(t.Len()), fewestCells), mostCells))

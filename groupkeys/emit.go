@@ -17,7 +17,10 @@ import (
 )
 
 func (t *table) Measure(all *pass.Sizes, g *pass.Groups) {
-	for _, k := range t.strings {
+	for _, k := range t.columns {
+		if len(g.Rows) > k.mostRows {
+			all.Of(g)[k.mostRows] += int64(t.Knobs.OutputBytes) // which cuts the batch there
+		}
 		if k.nullBytes > 0 {
 			sizes := all.Of(g)
 			for i, row := range g.Rows {

@@ -20,6 +20,7 @@ type keyColumn struct {
 	binaryBytes int
 	// nullBytes is what even a null takes in the output, if that is more than it takes in a row.
 	nullBytes int64
+	mostRows  int // in one output array
 
 	word, shift int
 	nullWord    int
@@ -40,7 +41,7 @@ func newKeyColumn(field arrow.Field) *keyColumn {
 	k := &keyColumn{Layout: column.LayoutOf(field.Type), field: field, coded: column.IsDictionary(field.Type)}
 	// A key is always nullable, as arrays do not have to keep a schema's word.
 	k.field.Type, k.field.Nullable = outputType(field.Type), true
-	k.reader.Canonical = true
+	k.reader.Canonical, k.mostRows = true, mostRows(k.field.Type)
 	if binary, ok := column.StorageType(field.Type).(*arrow.FixedSizeBinaryType); ok && binary.ByteWidth > 0 && binary.ByteWidth <= widestBinary {
 		k.Layout, k.binaryBytes = column.Layout{Kind: column.Opaque, Width: (binary.ByteWidth + 7) &^ 7}, binary.ByteWidth
 	} else if size := nullBytes(field.Type); k.Kind.IsBytes() && size > 16 {

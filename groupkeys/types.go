@@ -58,3 +58,22 @@ func nullBytes(typ arrow.DataType) (size int64) {
 	}
 	return min(size, math.MaxInt32)
 }
+
+// mostRows returns how many rows surely fit one array of an output type, outside its lists. It is
+// below the largest int32 only where an extension type fixes narrow dictionary indices or run ends.
+func mostRows(typ arrow.DataType) int {
+	most := math.MaxInt32
+	switch typ := typ.(type) {
+	case arrow.ExtensionType:
+		return mostRows(typ.StorageType())
+	case *arrow.DictionaryType:
+		return min(column.LayoutOf(typ.IndexType).Largest(), mostRows(typ.ValueType))
+	case *arrow.RunEndEncodedType:
+		return min(column.LayoutOf(typ.RunEnds()).Largest(), mostRows(typ.Encoded()))
+	case *arrow.StructType:
+		for _, field := range typ.Fields() {
+			most = min(most, mostRows(field.Type))
+		}
+	}
+	return most
+}

@@ -6,6 +6,7 @@ import (
 	"log"
 	"math/bits"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/blockagg/blockagg/internal/arrowgen"
 	"github.com/blockagg/blockagg/kernels"
 )
 
@@ -24,12 +26,29 @@ var partitionFamilies = map[string][]arrow.DataType{
 		arrow.PrimitiveTypes.Int32, arrow.PrimitiveTypes.Uint32, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Uint64,
 		arrow.PrimitiveTypes.Date32, &arrow.Decimal128Type{Precision: 38},
 		&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.PrimitiveTypes.Int32},
+		&arrow.Decimal32Type{Precision: 9}, &arrow.Decimal64Type{Precision: 18}, &arrow.Decimal256Type{Precision: 76},
+		arrow.FixedWidthTypes.Time32s, arrow.FixedWidthTypes.Time64ns, arrow.FixedWidthTypes.Duration_s, runsOfType(int64s),
 	},
-	"negative": {arrow.PrimitiveTypes.Int8, arrow.PrimitiveTypes.Int32, arrow.PrimitiveTypes.Int64, &arrow.Decimal128Type{Precision: 38}},
-	"decimal":  {&arrow.Decimal128Type{Precision: 38}},
-	"float":    {arrow.PrimitiveTypes.Float32, arrow.PrimitiveTypes.Float64},
+	"negative": {
+		arrow.PrimitiveTypes.Int8, arrow.PrimitiveTypes.Int32, arrow.PrimitiveTypes.Int64,
+		&arrow.Decimal32Type{Precision: 9}, &arrow.Decimal128Type{Precision: 38}, &arrow.Decimal256Type{Precision: 76},
+	},
+	"decimal":        {&arrow.Decimal128Type{Precision: 38}, &arrow.Decimal256Type{Precision: 76}},
+	"decimal256":     {&arrow.Decimal256Type{Precision: 76}},
+	"float":          {arrow.FixedWidthTypes.Float16, arrow.PrimitiveTypes.Float32, arrow.PrimitiveTypes.Float64},
+	"null":           {arrow.Null, arrow.ListOf(texts), structOfTypes(int64s), arrow.FixedWidthTypes.MonthDayNanoInterval},
+	"months":         {arrow.FixedWidthTypes.MonthInterval},
+	"day-time":       {arrow.FixedWidthTypes.DayTimeInterval},
+	"month-day-nano": {arrow.FixedWidthTypes.MonthDayNanoInterval},
+	"three bytes":    {arrow.BinaryTypes.Binary, arrow.BinaryTypes.BinaryView, &arrow.FixedSizeBinaryType{ByteWidth: 3}},
+	"pair": {
+		arrow.ListOf(int64s), arrow.LargeListOf(uint8s), arrow.FixedSizeListOf(2, int32s),
+		arrow.ListViewOf(int64s), arrow.LargeListViewOf(arrowgen.Dictionary(uint8s, int32s)),
+	},
+	"lists":  {arrow.ListOf(arrow.ListOf(texts)), arrow.LargeListViewOf(arrow.LargeListOf(arrow.BinaryTypes.StringView))},
+	"struct": {structOfTypes(texts, float64s), structOfTypes(labels, arrow.PrimitiveTypes.Float32)},
 	"string": {
-		arrow.BinaryTypes.String, arrow.BinaryTypes.LargeString,
+		arrow.BinaryTypes.String, arrow.BinaryTypes.LargeString, arrow.BinaryTypes.StringView, runsOfType(texts), extensionOver(texts),
 		&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Uint16, ValueType: arrow.BinaryTypes.String},
 	},
 }
@@ -48,7 +67,7 @@ func TestPartitionHashKeepsVersion1(t *testing.T) {
 		t.Fatal(len(golden), err)
 	}
 	for _, row := range golden {
-		for variant := range 16 {
+		for variant := range 18 {
 			var fields []arrow.Field
 			var columns []arrow.Array
 			var keys []string
@@ -74,6 +93,28 @@ func TestPartitionHashKeepsVersion1(t *testing.T) {
 			if got, err := p.Partition(nil, batch, 1000); err != nil || uint64(got[0]) != want {
 				t.Errorf("%s: partition %v, %v; want %d", row.Values, got, err, want)
 			}
+		}
+	}
+}
+
+// Lists that fill several windows of elements must hash as they do alone.
+func TestPartitionHashIgnoresNeighboursAndLayout(t *testing.T) {
+	for _, typ := range keyTypes {
+		key := arrowgen.Key("k", typ)
+		key.Nulls = arrowgen.SomeNulls
+		hashesOf := func(layout arrowgen.Layout, rows int64) (hashes []uint64) {
+			key.Layout = layout
+			in := generate(arrowgen.Table{BatchRows: []int{1500}, Groups: 40, Columns: []arrowgen.Column{key}})
+			p, err := kernels.NewPartitioner(in.schema, []string{"k"})
+			must(t, err)
+			for _, batch := range cut(in.batches[0], rows) {
+				hashes, err = p.Hash(hashes, batch)
+				must(t, err)
+			}
+			return hashes
+		}
+		if !slices.Equal(hashesOf(arrowgen.Layout{}, 1500), hashesOf(arrowgen.Layout{Offset: 5, Garbage: true}, 1)) {
+			t.Errorf("%s: the hashes differ", typ)
 		}
 	}
 }

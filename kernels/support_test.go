@@ -12,8 +12,7 @@ import (
 // This file lists what the library supports. The property, layout and corpus
 // tests cover whatever is added here.
 
-var keyTypes = slices.Concat(arrowgen.Integers, arrowgen.Strings, arrowgen.Floats, arrowgen.Booleans,
-	arrowgen.Dates, arrowgen.Timestamps, arrowgen.Dictionaries, []arrow.DataType{&arrow.Decimal128Type{Precision: 38, Scale: 10}})
+var keyTypes = arrowgen.AllTypes
 
 var (
 	numberTypes  = slices.Concat(arrowgen.Integers, arrowgen.Floats, arrowgen.HalfFloats, arrowgen.Decimals)

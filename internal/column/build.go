@@ -207,8 +207,8 @@ func (o *Output) structs(typ arrow.DataType, v *presented) *array.Data {
 	return o.parent(typ, v.n, v.nulls, children)
 }
 
-// largest returns the largest integer in layout l that is also an int32.
-func (l Layout) largest() int {
+// Largest returns the largest integer in layout l that is also an int32.
+func (l Layout) Largest() int {
 	bits := 8 * l.Width
 	if l.Kind.IsSigned() {
 		bits--
@@ -230,7 +230,7 @@ func (o *Output) dictionary(typ arrow.DataType, v *presented) *array.Data {
 		indices[i] = index
 	}
 	index := storageOf(encoded.IndexType)
-	if entries.n-1 > index.largest() {
+	if entries.n-1 > index.Largest() {
 		return o.overflow(typ, int64(entries.n), "distinct values")
 	}
 	data := o.Array(typ, v.n, v.nulls, o.integers(indices, index.Width))
@@ -241,7 +241,7 @@ func (o *Output) dictionary(typ arrow.DataType, v *presented) *array.Data {
 func (o *Output) runs(typ arrow.DataType, v *presented) *array.Data {
 	encoded := withoutExtension(typ).(*arrow.RunEndEncodedType)
 	end := storageOf(encoded.RunEnds())
-	if v.n > end.largest() {
+	if v.n > end.Largest() {
 		return o.overflow(typ, int64(v.n), "rows")
 	}
 	values, nulls, wasNull := newPresented(encoded.Encoded()), v.nulls, false
