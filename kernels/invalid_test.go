@@ -108,13 +108,18 @@ func TestLargeOffsetsAreCheckedInAllTheirBits(t *testing.T) {
 
 func TestShortBuffersAreRefused(t *testing.T) {
 	for _, dataType := range keyTypes {
+		if id := dataType.ID(); id == arrow.NULL || id == arrow.RUN_END_ENCODED {
+			continue // they have no buffers
+		}
 		t.Run(dataType.String(), func(t *testing.T) {
 			queries := asKey[:1]
 			if hasKind(orderedTypes, dataType) {
 				queries = append(slices.Clone(queries), groupBy("k", call("max", "payload")), groupBy("", call("min", "payload")))
 			}
-			wantDamageRefused(t, dataType, func(data *array.Data) { shorten(data, 1) }, queries...)
-			wantDamageRefused(t, dataType, func(data *array.Data) { data.Buffers()[1] = nil }, queries...)
+			if len(dataType.Layout().Buffers) > 1 {
+				wantDamageRefused(t, dataType, func(data *array.Data) { shorten(data, 1) }, queries...)
+				wantDamageRefused(t, dataType, func(data *array.Data) { data.Buffers()[1] = nil }, queries...)
+			}
 			queries = append(slices.Clone(queries), groupBy("k", call("count", "payload")))
 			wantDamageRefused(t, dataType, func(data *array.Data) { shorten(data, 0) }, queries...)
 		})

@@ -20,12 +20,12 @@ var (
 		arrowgen.Intervals, []arrow.DataType{arrow.Null})
 )
 
-// alsoEncoded adds the dictionaries whose values are of the listed types.
+// alsoEncoded adds the dictionaries and run-end encoded types whose values are of the listed types.
 func alsoEncoded(plain []arrow.DataType) []arrow.DataType {
 	all := slices.Clone(plain)
-	for _, dictionary := range arrowgen.Dictionaries {
-		if hasKind(plain, dictionary.(*arrow.DictionaryType).ValueType) {
-			all = append(all, dictionary)
+	for _, encoded := range slices.Concat(arrowgen.Dictionaries, arrowgen.RunEnds) {
+		if hasKind(plain, encoded) {
+			all = append(all, encoded)
 		}
 	}
 	return all
@@ -68,10 +68,13 @@ var functions = []function{
 }
 
 // hasKind reports whether the list has a type that differs from dataType at
-// most in parameters such as a unit or an index width.
+// most in its encoding, or in parameters such as a unit.
 func hasKind(list []arrow.DataType, dataType arrow.DataType) bool {
-	if dictionary, ok := dataType.(*arrow.DictionaryType); ok && !hasKind(list, dictionary.ValueType) {
-		return false
+	switch encoded := dataType.(type) {
+	case *arrow.DictionaryType:
+		return hasKind(list, encoded.ValueType)
+	case *arrow.RunEndEncodedType:
+		return hasKind(list, encoded.Encoded())
 	}
 	return slices.ContainsFunc(list, func(listed arrow.DataType) bool { return listed.ID() == dataType.ID() })
 }
