@@ -18,7 +18,11 @@ func planCountDistinct(p *planner) error {
 	if err != nil {
 		return err
 	}
-	c := share(p.set, "distinct", f.source, func() *distinct {
+	source := f.source
+	c := share(p.set, "distinct", source, func() *distinct {
+		if column.IsNested(f.values.field.Type) {
+			p.readAsKeys(f)
+		}
 		c := &distinct{slot: p.newSlot(8), feed: f}
 		if c.pairs, err = newPairs(p.Env, f.values); !p.ResultsOnly {
 			c.lists = p.newLists(f.values.Layout)
@@ -33,6 +37,16 @@ func planCountDistinct(p *planner) error {
 		state.emit, state.measure = c.lists.emitter(p.agg.Name), c.lists.measure
 	}
 	return nil
+}
+
+// readAsKeys makes the floats inside f's lists and structs canonical. Other aggregates
+// must see them as they are, so an argument gets an input of its own.
+func (s *set) readAsKeys(f *feed) {
+	if shared := f.values; shared == f.source {
+		f.values = &input{Layout: shared.Layout, field: shared.field, position: shared.position, filter: shared.filter}
+		f.source, s.inputs = f.values, append(s.inputs, f.values)
+	}
+	f.values.Canonical = true
 }
 
 // distinct counts the values that are new to their group.

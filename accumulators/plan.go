@@ -31,6 +31,8 @@ var functions = map[string]func(*planner) error{
 	"min_n":          planMinN,
 	"max_n":          planMaxN,
 	"list":           planList,
+	"median":         planMedian,
+	"quantile_cont":  planQuantile,
 	"count_distinct": planCountDistinct,
 	"wide_sum":       planWideSum,
 	"fsum":           planCompensatedSum,
