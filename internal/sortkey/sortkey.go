@@ -69,12 +69,11 @@ func New(fields []arrow.Field, orders []Order, zerosEqual bool) (*Encoder, error
 }
 
 func hasOrder(typ arrow.DataType) bool {
-	if extension, ok := column.ValueType(typ).(arrow.ExtensionType); ok {
-		return hasOrder(extension.StorageType())
+	kind := column.LayoutOf(typ).Kind
+	if kind == column.Opaque {
+		return column.StorageType(typ).ID() == arrow.NULL
 	}
-	id := column.ValueType(typ).ID()
-	return column.LayoutOf(typ).Kind != column.Unsupported && !arrow.IsNested(id) &&
-		id != arrow.INTERVAL_DAY_TIME && id != arrow.INTERVAL_MONTH_DAY_NANO
+	return kind != column.Unsupported && !column.IsNested(typ)
 }
 
 // Encode returns a key for each row of the window, valid until the next call.

@@ -41,7 +41,7 @@ func TestKeysAndBoundsFollowTheValues(t *testing.T) {
 		t.Fatal(err)
 	}
 	types := arrowgen.OneOf(slices.DeleteFunc(slices.Clone(arrowgen.AllTypes), func(typ arrow.DataType) bool {
-		return slices.Contains(unordered, typ) || column.LayoutOf(typ).Kind == column.Unsupported
+		return slices.Contains(unordered, typ)
 	})...)
 	arrowgen.Check(t, 500, func(t *rapid.T) {
 		table := arrowgen.Tables(arrowgen.Input("a", types.Draw(t, "a")), arrowgen.Input("b", types.Draw(t, "b"))).Draw(t, "table")
