@@ -20,7 +20,11 @@ type runCommand struct {
 	Files []string `arg:"" name:"file" help:"Parquet or Arrow IPC files, known by content; - is standard input."`
 
 	By      []string      `sep:"none" placeholder:"A,B" help:"Columns to group by. Repeatable. With none, all rows are one group."`
-	Agg     []string      `sep:"none" placeholder:"CALL" help:"An aggregate, such as 'sum(price) as total'. Repeatable. With none, the result is the distinct keys. Functions: ${functions}."`
+	Agg     []string      `sep:"none" placeholder:"CALL" help:"An aggregate, such as 'sum(price) as total' or 'count(*) filter paid'. Repeatable. With none, the result is the distinct keys. Functions: ${functions}."`
+	Where   string        `placeholder:"COLUMN" help:"Use only the rows where this bool column is true."`
+	Sorted  bool          `help:"The input is sorted by the --by columns, so groups come out in order, in bounded memory. Declare another direction as in --by 'day desc'."`
+	OrderBy []string      `sep:"none" placeholder:"'A desc,B'" help:"Sort the result, or with neither --by nor --agg, the input's rows. Repeatable. Nulls come last unless 'nulls first' follows."`
+	Limit   *int          `placeholder:"K" help:"Keep only the first K rows of the result."`
 	Output  string        `short:"o" placeholder:"FILE" help:"Write to a .parquet, .arrow, .arrows or .csv file; - is an Arrow stream on standard output (default: show a table)."`
 	Step    string        `enum:"single,partial,intermediate,final" default:"single" placeholder:"STEP" help:"single (rows to results, the default), partial (rows to state), intermediate (state to state) or final (state to results)."`
 	Threads int           `placeholder:"N" help:"Threads to decode and aggregate on (default: one for each CPU)."`
@@ -39,12 +43,14 @@ var steps = map[string]kernels.Step{
 }
 
 func (*runCommand) Help() string {
-	return `Rows come out in no particular order. A name with spaces, commas or parentheses goes in double quotes.
+	return `Groups come out in no particular order without --order-by or --sorted. A name with spaces, commas or parentheses goes in double quotes.
 
 Examples:
 
 	blockagg run --by region --agg 'count(*) as n, mean(price)' sample.parquet
 	blockagg run --by '"ship to",day' --agg 'max("unit price")' -o out.csv *.arrow
+	blockagg run --by product --agg 'count(distinct customer) as n' --order-by 'n desc' --limit 10 sample.parquet
+	blockagg run --order-by 'price desc, day' --limit 5 sample.parquet
 
 In two steps, with the same aggregates in both:
 
@@ -61,7 +67,8 @@ func (c *runCommand) Run(env *job.Env) error {
 	}
 	cpus := runtime.GOMAXPROCS(0)
 	threads := cmp.Or(c.Threads, cpus)
-	query, err := job.ParseQuery(c.By, c.Agg, kernels.Config{Step: steps[c.Step], Threads: threads, Tier: c.Tier})
+	clauses := job.Clauses{By: c.By, Aggs: c.Agg, Where: c.Where, OrderBy: c.OrderBy, Limit: c.Limit}
+	query, err := job.ParseQuery(clauses, kernels.Config{Step: steps[c.Step], Sorted: c.Sorted, Threads: threads, Tier: c.Tier})
 	if err != nil {
 		return wrongCall{err}
 	}
@@ -69,7 +76,7 @@ func (c *runCommand) Run(env *job.Env) error {
 	runtime.GOMAXPROCS(min(threads, cpus))
 
 	start := time.Now()
-	stats, err := job.Aggregate(context.Background(), env, query, c.Files, c.Output)
+	stats, err := job.Run(context.Background(), env, query, c.Files, c.Output)
 	if err != nil || !c.Stats {
 		return err
 	}
@@ -85,8 +92,8 @@ func (c *runCommand) Run(env *job.Env) error {
 }
 
 func (c *runCommand) check(env *job.Env) error {
-	if len(c.By) == 0 && len(c.Agg) == 0 {
-		return errors.New("nothing to compute: give --by, --agg or both")
+	if err := c.checkClauses(); err != nil {
+		return err
 	}
 	if c.Threads < 0 || c.Threads > maxThreads {
 		return fmt.Errorf("--threads must be from 1 to %d, or 0 for one for each CPU", maxThreads)
@@ -98,6 +105,23 @@ func (c *runCommand) check(env *job.Env) error {
 		return fmt.Errorf("--tier: %w", err)
 	}
 	return checkOutput(c.Output, env.Stdout)
+}
+
+func (c *runCommand) checkClauses() error {
+	groups, step := len(c.By) > 0 || len(c.Agg) > 0, steps[c.Step]
+	switch {
+	case !groups && len(c.OrderBy) == 0 && c.Limit == nil && c.Where == "":
+		return errors.New("nothing to compute: give --by, --agg, --where, --order-by or --limit")
+	case !groups && step != kernels.Single:
+		return fmt.Errorf("--step %s needs --by or --agg", c.Step)
+	case c.Sorted && len(c.By) == 0:
+		return errors.New("--sorted needs --by, the columns that the input is sorted by")
+	case c.Limit != nil && *c.Limit < 0:
+		return errors.New("--limit cannot be negative")
+	case c.Limit != nil && (step == kernels.Partial || step == kernels.Intermediate):
+		return fmt.Errorf("--limit would drop state that --step %s must hand on; give it to the final step", c.Step)
+	}
+	return nil
 }
 
 type statsReport struct {

@@ -1,9 +1,12 @@
-// Package expr parses the command's --by and --agg arguments.
+// Package expr parses the command's --by, --agg, --where and --order-by arguments.
 //
-//	columns = name {"," name}
-//	calls   = call {"," call}
-//	call    = word "(" ("*" | name {"," name}) ")" ["as" name]
-//	name    = word | quoted
+//	keys      = name direction {"," name direction}
+//	calls     = call ["as" name] {"," call ["as" name]}
+//	orders    = (name | call) direction {"," (name | call) direction}
+//	call      = word "(" ("*" | ["distinct"] name {"," name} ["," number]) ")" [filter]
+//	filter    = "filter" (name | "(" "where" name ")")
+//	direction = ["asc" | "desc"] ["nulls" ("first" | "last")]
+//	name      = word | quoted
 //
 // A quoted name is in double quotes, with "" for a quote inside it. Function
 // names and keywords ignore case; column names do not.
@@ -11,35 +14,73 @@ package expr
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
 // A Call is one aggregate as the user wrote it.
 type Call struct {
-	Function string   // in lower case
+	Function string // in lower case
+	Distinct bool
 	Columns  []string // empty for (*)
+	Number   string   // the argument after the columns, if any
+	Filter   string
 	Alias    string
 }
 
 // Name is the name of the call's output column, and the stem of its state columns.
 func (c Call) Name() string {
-	switch {
-	case c.Alias != "":
+	if c.Alias != "" {
 		return c.Alias
-	case len(c.Columns) == 0:
-		return c.Function + "(*)"
 	}
-	return c.Function + "(" + strings.Join(c.Columns, ", ") + ")"
+	arguments := strings.Join(c.Columns, ", ")
+	switch {
+	case len(c.Columns) == 0:
+		arguments = "*"
+	case c.Distinct:
+		arguments = "distinct " + arguments
+	}
+	if c.Number != "" {
+		arguments += ", " + c.Number
+	}
+	name := c.Function + "(" + arguments + ")"
+	if c.Filter != "" {
+		name += " filter " + c.Filter
+	}
+	return name
 }
 
-// ParseColumns parses a list of column names.
-func ParseColumns(text string) ([]string, error) {
-	return parseAll(text, (*parser).column)
+// A Key is a column, and the direction in which it is sorted.
+type Key struct {
+	Column                 string
+	Descending, NullsFirst bool
+}
+
+// ParseName parses one column name.
+func ParseName(text string) (string, error) {
+	names, err := parseAll(text, func(p *parser) (string, error) { return p.nameAfter("where") })
+	if err != nil {
+		return "", err
+	}
+	if len(names) > 1 {
+		return "", fmt.Errorf("expected one name, found %d", len(names))
+	}
+	return names[0], nil
+}
+
+// ParseKeys parses a list of columns, each of which may have a direction.
+func ParseKeys(text string) ([]Key, error) {
+	return parseAll(text, (*parser).key)
+}
+
+// ParseOrders is ParseKeys, in which a call may also stand for the column that is named after it.
+func ParseOrders(text string) ([]Key, error) {
+	return parseAll(text, (*parser).order)
 }
 
 // ParseCalls parses a list of aggregate calls. It does not check that the functions exist.
 func ParseCalls(text string) ([]Call, error) {
-	return parseAll(text, (*parser).call)
+	return parseAll(text, (*parser).aliasedCall)
 }
 
 type parser struct{ rest []token }
@@ -74,6 +115,14 @@ func parseList[T any](p *parser, item func(*parser) (T, error)) ([]T, error) {
 	}
 }
 
+func (p *parser) aliasedCall() (Call, error) {
+	call, err := p.call()
+	if err == nil && p.accept("as") {
+		call.Alias, err = p.nameAfter("as")
+	}
+	return call, err
+}
+
 func (p *parser) call() (call Call, err error) {
 	if p.rest[0].kind != word {
 		return Call{}, p.expected("a call such as sum(price)")
@@ -83,20 +132,88 @@ func (p *parser) call() (call Call, err error) {
 		return Call{}, p.expected(`"(" after the function's name`)
 	}
 	if !p.accept("*") {
-		if call.Columns, err = parseList(p, (*parser).column); err != nil {
+		if err := p.arguments(&call); err != nil {
 			return Call{}, err
 		}
 	}
 	if !p.accept(")") {
 		return Call{}, p.expected(`")"`)
 	}
-	if p.accept("as") {
-		if !p.rest[0].isName() || p.rest[0].text == "" {
-			return Call{}, p.expected(`a name after "as"`)
-		}
-		call.Alias = p.take()
+	if p.accept("filter") {
+		call.Filter, err = p.filter()
 	}
-	return call, nil
+	return call, err
+}
+
+var number = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+
+func (p *parser) arguments(call *Call) error {
+	// With no name after it, "distinct" is a column.
+	call.Distinct = len(p.rest) > 1 && p.rest[1].isName() && p.accept("distinct")
+	for {
+		name, err := p.column()
+		if err != nil {
+			return err
+		}
+		call.Columns = append(call.Columns, name)
+		if !p.accept(",") {
+			return nil
+		}
+		if p.rest[0].kind == word && number.MatchString(p.rest[0].text) {
+			call.Number = p.take()
+			return nil
+		}
+	}
+}
+
+func (p *parser) filter() (string, error) {
+	if !p.accept("(") {
+		return p.nameAfter("filter")
+	}
+	if !p.accept("where") {
+		return "", p.expected(`"where"`)
+	}
+	name, err := p.nameAfter("where")
+	if err == nil && !p.accept(")") {
+		err = p.expected(`")" after the name of a bool column`)
+	}
+	return name, err
+}
+
+func (p *parser) key() (Key, error) {
+	name, err := p.column()
+	if err != nil {
+		return Key{}, err
+	}
+	return p.direction(name)
+}
+
+func (p *parser) order() (Key, error) {
+	if p.rest[0].kind != word || p.rest[1] != (token{punctuation, "("}) {
+		return p.key()
+	}
+	call, err := p.call()
+	if err != nil {
+		return Key{}, err
+	}
+	return p.direction(call.Name())
+}
+
+func (p *parser) direction(column string) (Key, error) {
+	key := Key{Column: column, Descending: !p.accept("asc") && p.accept("desc")}
+	if p.accept("nulls") {
+		if key.NullsFirst = p.accept("first"); !key.NullsFirst && !p.accept("last") {
+			return Key{}, p.expected(`"first" or "last" after "nulls"`)
+		}
+	}
+	return key, nil
+}
+
+func (p *parser) nameAfter(keyword string) (string, error) {
+	if !p.rest[0].isName() || p.rest[0].text == "" {
+		return "", p.expected(fmt.Sprintf("a name after %q", keyword))
+	}
+	return p.take(), nil
 }
 
 func (p *parser) column() (string, error) {

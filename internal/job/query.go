@@ -1,6 +1,7 @@
 package job
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,30 +9,64 @@ import (
 	"github.com/blockagg/blockagg/internal/expr"
 	"github.com/blockagg/blockagg/internal/scan"
 	"github.com/blockagg/blockagg/kernels"
+	"github.com/blockagg/blockagg/kernels/topk"
 )
 
-// A Query is a parsed GROUP BY, and how the library is to run it.
+// Clauses are the parts of a query as the flags give them.
+type Clauses struct {
+	By, Aggs, OrderBy []string
+	Where             string
+	Limit             *int
+}
+
+// A Query is parsed Clauses, and how the library is to run them.
 type Query struct {
 	config kernels.Config
 	calls  []expr.Call
+	sort   topk.Config // with no keys, only its limit applies
 }
 
-// ParseQuery fills in the keys and aggregates of config from the values of --by and --agg.
-func ParseQuery(by, aggs []string, config kernels.Config) (Query, error) {
-	q := Query{config: config}
-	for _, text := range by {
-		keys, err := expr.ParseColumns(text)
-		if err != nil {
-			return Query{}, fmt.Errorf("--by '%s': %w", text, err)
-		}
-		q.config.Keys = append(q.config.Keys, keys...)
+// ParseQuery completes config from the clauses.
+func ParseQuery(clauses Clauses, config kernels.Config) (Query, error) {
+	q := Query{config: config, sort: topk.Config{Limit: clauses.Limit, Tier: config.Tier}}
+	var err error
+	if q.config.Keys, q.config.Order, err = parseKeys("--by", clauses.By, expr.ParseKeys); err != nil {
+		return Query{}, err
 	}
-	for _, text := range aggs {
+	if !config.Sorted {
+		if slices.ContainsFunc(q.config.Order, func(order kernels.Order) bool { return order != kernels.Order{} }) {
+			return Query{}, errors.New("a direction in --by describes --sorted input; --order-by sorts the result")
+		}
+		q.config.Order = nil
+	}
+	if q.sort.Keys, q.sort.Order, err = parseKeys("--order-by", clauses.OrderBy, expr.ParseOrders); err != nil {
+		return Query{}, err
+	}
+	if clauses.Where != "" {
+		if q.config.Filter, err = expr.ParseName(clauses.Where); err != nil {
+			return Query{}, fmt.Errorf("--where '%s': it takes the name of one bool column", clauses.Where)
+		}
+	}
+	for _, text := range clauses.Aggs {
 		if err := q.addCalls(text); err != nil {
 			return Query{}, fmt.Errorf("--agg '%s': %w", text, err)
 		}
 	}
 	return q, nil
+}
+
+func parseKeys(flag string, texts []string, parse func(string) ([]expr.Key, error)) (names []string, orders []kernels.Order, err error) {
+	for _, text := range texts {
+		keys, err := parse(text)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s '%s': %w", flag, text, err)
+		}
+		for _, key := range keys {
+			names = append(names, key.Column)
+			orders = append(orders, kernels.Order{Descending: key.Descending, NullsFirst: key.NullsFirst})
+		}
+	}
+	return names, orders, nil
 }
 
 func (q *Query) addCalls(text string) error {
@@ -49,8 +84,14 @@ func (q *Query) addCalls(text string) error {
 	return nil
 }
 
+// groups reports whether the query aggregates, rather than passes the input's rows on.
+func (q Query) groups() bool { return len(q.config.Keys) > 0 || len(q.calls) > 0 }
+
 // columns lists what must be read from the files, each column once.
 func (q Query) columns(files []*scan.File) ([]scan.Column, error) {
+	if !q.groups() {
+		return q.allColumns(files[0]), nil
+	}
 	var values []string
 	if q.config.Step == kernels.Intermediate || q.config.Step == kernels.Final {
 		var err error
@@ -60,6 +101,12 @@ func (q Query) columns(files []*scan.File) ([]scan.Column, error) {
 	} else {
 		for _, call := range q.calls {
 			values = append(values, call.Columns...)
+			if call.Filter != "" {
+				values = append(values, call.Filter)
+			}
+		}
+		if q.config.Filter != "" {
+			values = append(values, q.config.Filter)
 		}
 	}
 
@@ -72,6 +119,15 @@ func (q Query) columns(files []*scan.File) ([]scan.Column, error) {
 		}
 	}
 	return columns, nil
+}
+
+func (q Query) allColumns(file *scan.File) []scan.Column {
+	var columns []scan.Column
+	for _, field := range file.Schema.Fields() {
+		// Codes pay only if few of them have to be decoded again.
+		columns = append(columns, scan.Column{Name: field.Name, AllowCodes: q.sort.Limit != nil})
+	}
+	return columns
 }
 
 // stateColumns picks the columns named like state that all files have. Only the

@@ -40,7 +40,7 @@ func (c *CSV) addLine(fields int, field func(int) (string, valueKind)) {
 			c.pending = append(c.pending, ',')
 		}
 		value, kind := field(i)
-		if kind == text {
+		if kind == text || kind == nested {
 			value = csvText(value)
 		}
 		c.pending = append(c.pending, value...)

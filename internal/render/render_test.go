@@ -64,6 +64,12 @@ func TestTableCellsAreUnambiguous(t *testing.T) {
 		{arrayOf(t, &arrow.TimestampType{Unit: arrow.Nanosecond}, `[-1]`), []string{"1969-12-31T23:59:59.999999999"}},
 		{arrayOf(t, &arrow.TimestampType{Unit: arrow.Second, TimeZone: "+09:00"}, `[60]`), []string{"1970-01-01T00:01:00Z"}},
 		{array.NewDictionaryArray(codes, arrayOf(t, arrow.PrimitiveTypes.Int8, `[0, 1, null]`), entries), []string{"a", "NULL", "NULL"}},
+		{arrayOf(t, arrow.ListOf(arrow.BinaryTypes.StringView), `[["a, b", null, "NULL", "\n"], [], null]`), []string{`["a, b", NULL, "NULL", "\n"]`, "[]", "NULL"}},
+		{arrayOf(t, arrow.StructOf(arrow.Field{Name: "n", Type: arrow.ListOf(arrow.PrimitiveTypes.Int8)}), `[{"n": [1, 2]}]`), []string{`{"n": [1, 2]}`}},
+		{arrayOf(t, arrow.FixedWidthTypes.Time32ms, `[3723250, 86400000]`), []string{"01:02:03.25", "86400000ms"}},
+		{arrayOf(t, arrow.FixedWidthTypes.Duration_us, `[-5]`), []string{"-5us"}},
+		{arrayOf(t, arrow.FixedWidthTypes.MonthDayNanoInterval, `[{"months": 1, "days": -2, "nanoseconds": 30500000000}]`), []string{"P1M-2DT30.5S"}},
+		{arrayOf(t, arrow.FixedWidthTypes.DayTimeInterval, `[{"days": 2, "milliseconds": 0}]`), []string{"P2DT0S"}},
 		{array.NewNull(1), []string{"NULL"}},
 	} {
 		var got []string

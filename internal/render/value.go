@@ -4,13 +4,17 @@ package render
 
 import (
 	"encoding/hex"
+	"fmt"
 	"math"
 	"math/big"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
+	"github.com/apache/arrow-go/v18/arrow/float16"
 )
 
 type valueKind int
@@ -19,6 +23,7 @@ const (
 	null    valueKind = iota
 	literal           // spelled here, from characters that need no quoting
 	text              // from the input, so it may hold anything
+	nested            // a list or struct, whose own text is already quoted
 )
 
 const dateAndTime = "2006-01-02T15:04:05.999999999"
@@ -31,10 +36,20 @@ func spell(column arrow.Array, row int) (string, valueKind) {
 	switch c := column.(type) {
 	case *array.Dictionary:
 		return spell(c.Dictionary(), c.GetValueIndex(row))
+	case *array.RunEndEncoded:
+		return spell(c.Values(), c.GetPhysicalIndex(row))
+	case *extensions.UUIDArray:
+		return c.ValueStr(row), literal
+	case array.ExtensionArray:
+		return spell(c.Storage(), row)
+	case array.ListLike:
+		return spellList(c, row), nested
+	case *array.Struct:
+		return spellStruct(c, row), nested
 	case interface{ Value(int) []byte }:
 		return "0x" + hex.EncodeToString(c.Value(row)), literal
 	case *array.Float16:
-		return spellFloat(float64(c.Value(row).Float32()), 32), literal
+		return spellHalf(c.Value(row)), literal
 	case *array.Float32:
 		return spellFloat(float64(c.Value(row)), 32), literal
 	case *array.Float64:
@@ -53,7 +68,19 @@ func spell(column arrow.Array, row int) (string, valueKind) {
 		return spellDate64(c.Value(row)), literal
 	case *array.Timestamp:
 		return spellTimestamp(c.Value(row), c.DataType().(*arrow.TimestampType)), literal
-	case *array.Boolean, *array.Time32, *array.Time64, *array.Duration:
+	case *array.Time32:
+		return spellTime(int64(c.Value(row)), c.DataType().(*arrow.Time32Type).Unit), literal
+	case *array.Time64:
+		return spellTime(int64(c.Value(row)), c.DataType().(*arrow.Time64Type).Unit), literal
+	case *array.MonthInterval:
+		return fmt.Sprintf("P%dM", c.Value(row)), literal
+	case *array.DayTimeInterval:
+		v := c.Value(row)
+		return fmt.Sprintf("P%dDT%sS", v.Days, spellSeconds(int64(v.Milliseconds), arrow.Millisecond)), literal
+	case *array.MonthDayNanoInterval:
+		v := c.Value(row)
+		return fmt.Sprintf("P%dM%dDT%sS", v.Months, v.Days, spellSeconds(v.Nanoseconds, arrow.Nanosecond)), literal
+	case *array.Boolean, *array.Duration:
 		return c.ValueStr(row), literal
 	}
 	if arrow.IsInteger(column.DataType().ID()) {
@@ -73,6 +100,29 @@ func spellFloat(value float64, bits int) string {
 		format = 'e'
 	}
 	return strconv.FormatFloat(value, format, -1, bits)
+}
+
+// spellHalf does its own subnormal numbers, which arrow-go converts wrongly.
+func spellHalf(half float16.Num) string {
+	const leastNormal = 0x0400
+	value := float64(half.Float32())
+	if size := half.Uint16() & math.MaxInt16; size < leastNormal {
+		value = math.Copysign(float64(size)*0x1p-24, value)
+	}
+	return spellFloat(value, 32)
+}
+
+func spellSeconds(count int64, unit arrow.TimeUnit) string {
+	seconds := big.NewRat(count, int64(time.Second/unit.Multiplier())).FloatString(9)
+	return strings.TrimSuffix(strings.TrimRight(seconds, "0"), ".")
+}
+
+// spellTime shows a time that lies outside the day as a count of its unit, where a clock would wrap around.
+func spellTime(count int64, unit arrow.TimeUnit) string {
+	if count < 0 || count >= int64(24*time.Hour/unit.Multiplier()) {
+		return strconv.FormatInt(count, 10) + unit.String()
+	}
+	return time.Time{}.Add(time.Duration(count) * unit.Multiplier()).Format("15:04:05.999999999")
 }
 
 func spellDecimal(unscaled *big.Int, t arrow.DataType) string {

@@ -13,13 +13,15 @@ import (
 
 // A Reader is an array.RecordReader over several files. Each of its threads
 // decodes one batch ahead, so memory does not follow the size of a file or a row
-// group. With one thread, batches come in the order of the files and their rows.
+// group. With one thread or after KeepOrder, batches come in the order of the files and their rows.
 type Reader struct {
 	schema, declared *arrow.Schema
 	threads          int
 
 	parts    []part
-	nextPart atomic.Int64
+	claiming sync.Mutex
+	nextPart int
+	lanes    chan *lane // of the parts claimed, in order; nil unless order is kept
 
 	totalBytes int64 // or unknownSize
 	doneBytes  atomic.Int64
@@ -68,6 +70,14 @@ func NewReader(ctx context.Context, files []*File, columns []Column, threads int
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	r.refs.Store(1)
 	return r, nil
+}
+
+// KeepOrder makes batches come in order on any number of threads, each of which
+// may then decode a few batches ahead. It must come before Next.
+func (r *Reader) KeepOrder() {
+	if r.threads > 1 {
+		r.lanes = make(chan *lane, r.threads)
+	}
 }
 
 // Schema is the schema of the batches.
@@ -129,8 +139,15 @@ func (r *Reader) startThreads() {
 	}
 	go func() {
 		running.Wait()
-		close(r.batches)
+		if r.lanes == nil {
+			close(r.batches)
+		} else {
+			close(r.lanes)
+		}
 	}()
+	if r.lanes != nil {
+		go r.joinLanes()
+	}
 }
 
 // decodeParts takes parts until none is left, keeping a file open while they come from it.
@@ -146,11 +163,10 @@ func (r *Reader) decodeParts() {
 	defer closeFile()
 
 	for r.ctx.Err() == nil {
-		next := int(r.nextPart.Add(1)) - 1
-		if next >= len(r.parts) {
+		p, out := r.claim()
+		if out == nil {
 			return
 		}
-		p := r.parts[next]
 		err := p.file.attempt(func() (err error) {
 			if file != p.file {
 				closeFile()
@@ -159,15 +175,17 @@ func (r *Reader) decodeParts() {
 				}
 				file = p.file
 			}
-			return opened.decode(p.index, r.emitter(file))
+			return opened.decode(p.index, r.emitter(file, out.batches))
 		})
 		if err != nil {
-			r.stop(p.file.describe(err))
+			r.finish(out, p.file.describe(err))
+			return
 		}
+		r.finish(out, nil)
 	}
 }
 
-func (r *Reader) emitter(file *File) emitFunc {
+func (r *Reader) emitter(file *File, batches chan<- arrow.RecordBatch) emitFunc {
 	return func(columns []arrow.Array, rows int64, share float64) error {
 		if err := validate(r.schema, columns); err != nil {
 			return err
@@ -177,7 +195,7 @@ func (r *Reader) emitter(file *File) emitFunc {
 			return err
 		}
 		select {
-		case r.batches <- batch:
+		case batches <- batch:
 			r.doneBytes.Add(int64(share * float64(file.size)))
 			return nil
 		case <-r.ctx.Done():

@@ -5,21 +5,18 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/blockagg/blockagg/internal/recode"
 )
 
-// validate checks that the columns' buffers are long enough. The aggregator
-// checks offsets and indices, so every value is looked at only in a column
-// about to be converted, which Arrow does on goroutines that must not panic.
+// validate checks that the columns' buffers are long enough. Offsets and indices are checked where they are used.
 func validate(schema *arrow.Schema, columns []arrow.Array) error {
 	for i, column := range columns {
-		field, check := schema.Field(i), array.Validate
-		if !arrow.TypeEqual(column.DataType(), field.Type) {
-			check = array.ValidateFull
-		} else if id := field.Type.ID(); id == arrow.NULL || arrow.IsNested(id) {
+		if id := recode.ValueType(column.DataType()).ID(); id == arrow.NULL || id == arrow.EXTENSION || arrow.IsNested(id) {
 			continue // Validate refuses sound columns of the null type, at any depth
 		}
-		if err := check(column); err != nil {
-			return fmt.Errorf("column %q: %w", field.Name, err)
+		if err := array.Validate(column); err != nil {
+			return fmt.Errorf("column %q: %w", schema.Field(i).Name, err)
 		}
 	}
 	return nil

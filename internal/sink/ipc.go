@@ -29,7 +29,12 @@ type arrowFile struct {
 }
 
 func newArrowFile(out io.Writer, schema *arrow.Schema) (encoder, error) {
-	plain := recode.WithoutDictionaries(schema)
+	plain := recode.Retype(schema, func(t arrow.DataType) arrow.DataType {
+		if dictionary, ok := t.(*arrow.DictionaryType); ok {
+			return dictionary.ValueType
+		}
+		return t
+	})
 	writer, err := ipc.NewFileWriter(out, ipc.WithSchema(plain))
 	return arrowFile{writer, plain}, err
 }

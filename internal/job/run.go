@@ -14,9 +14,9 @@ import (
 	"github.com/blockagg/blockagg/kernels"
 )
 
-// Aggregate runs a query over the files at paths and writes its result to output.
+// Run runs a query over the files at paths and writes its result to output.
 // The query's Threads must be at least 1.
-func Aggregate(ctx context.Context, env *Env, query Query, paths []string, output string) (kernels.Stats, error) {
+func Run(ctx context.Context, env *Env, query Query, paths []string, output string) (kernels.Stats, error) {
 	files := make([]*scan.File, len(paths))
 	for i, path := range paths {
 		var err error
@@ -35,17 +35,26 @@ func Aggregate(ctx context.Context, env *Env, query Query, paths []string, outpu
 		return kernels.Stats{}, err
 	}
 	defer input.Release()
+	if query.config.Sorted || !query.groups() {
+		input.KeepOrder()
+	}
 
-	result, err := kernels.Aggregate(ctx, input, query.config)
+	result, err := query.start(ctx, input)
 	if err != nil {
 		return kernels.Stats{}, err
 	}
 	defer func() {
-		cancel() // Release waits for the input, which may be waiting on a pipe
-		result.Release()
+		cancel() // closing waits for the input, which may be waiting on a pipe
+		result.close()
 	}()
-	if err := writeResult(env, result, input, outputSchema(result.Schema(), input, query.config.Keys), output); err != nil {
+	if result, err = query.orderAndLimit(ctx, result); err != nil {
 		return kernels.Stats{}, err
+	}
+	if err := writeResult(env, result, input, outputSchema(result.schema, input, columns), output); err != nil {
+		return kernels.Stats{}, err
+	}
+	if query.sort.Limit != nil && len(query.sort.Keys) == 0 {
+		return result.stats(), nil // the input may not have been read to its end
 	}
 
 	for _, file := range files {
@@ -53,23 +62,22 @@ func Aggregate(ctx context.Context, env *Env, query Query, paths []string, outpu
 			env.Say("warning: %s ends without the Arrow stream's end marker, so it may be truncated", file.Name)
 		}
 	}
-	return result.Stats(), nil
+	return result.stats(), nil
 }
 
-// outputSchema gives keys that were read as dictionary codes their declared types back.
-func outputSchema(result *arrow.Schema, input *scan.Reader, keys []string) *arrow.Schema {
+// outputSchema gives columns that were read as dictionary codes their declared types back.
+func outputSchema(result *arrow.Schema, input *scan.Reader, columns []scan.Column) *arrow.Schema {
 	fields := result.Fields()
-	for i, key := range keys {
-		at := input.Schema().FieldIndices(key)[0]
+	for at, column := range columns {
 		if declared := input.Declared().Field(at).Type; !arrow.TypeEqual(declared, input.Schema().Field(at).Type) {
-			fields[i].Type = declared
+			fields[result.FieldIndices(column.Name)[0]].Type = declared
 		}
 	}
 	metadata := result.Metadata()
 	return arrow.NewSchema(fields, &metadata)
 }
 
-func writeResult(env *Env, result *kernels.Reader, input *scan.Reader, schema *arrow.Schema, output string) error {
+func writeResult(env *Env, result stream, input *scan.Reader, schema *arrow.Schema, output string) error {
 	// The output comes first, so that a bad path is found before the work is done.
 	out, err := env.createOutput(output, schema)
 	if err != nil {
@@ -88,14 +96,11 @@ func writeResult(env *Env, result *kernels.Reader, input *scan.Reader, schema *a
 	})
 	defer hideProgress()
 
-	for result.Next() {
-		batch := result.RecordBatch()
-		if err := writeAs(out, schema, batch); err != nil {
-			return err
-		}
+	err = result.each(func(batch arrow.RecordBatch) error {
 		written.Add(batch.NumRows())
-	}
-	if err := result.Err(); err != nil {
+		return writeAs(out, schema, batch)
+	})
+	if err != nil {
 		return err
 	}
 	hideProgress()

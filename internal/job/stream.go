@@ -1,0 +1,129 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/blockagg/blockagg/internal/recode"
+	"github.com/blockagg/blockagg/internal/scan"
+	"github.com/blockagg/blockagg/kernels"
+	"github.com/blockagg/blockagg/kernels/topk"
+)
+
+// A stream is a stage of a query, with those before it.
+type stream struct {
+	schema *arrow.Schema
+	// each does the work. It lends every batch to visit, and stops at the first error.
+	each  func(visit visitor) error
+	stats func() kernels.Stats
+	close func()
+}
+
+type visitor func(arrow.RecordBatch) error
+
+func eachBatch(reader array.RecordReader, visit visitor) error {
+	for reader.Next() {
+		if err := visit(reader.RecordBatch()); err != nil {
+			return err
+		}
+	}
+	return reader.Err()
+}
+
+// start returns the query's groups, or if it forms none, its rows.
+func (q Query) start(ctx context.Context, input *scan.Reader) (stream, error) {
+	if !q.groups() {
+		return q.rows(input)
+	}
+	result, err := kernels.Aggregate(ctx, input, q.config)
+	if err != nil {
+		return stream{}, err
+	}
+	each := func(visit visitor) error { return eachBatch(result, visit) }
+	return stream{result.Schema(), each, result.Stats, result.Release}, nil
+}
+
+func (q Query) rows(input *scan.Reader) (stream, error) {
+	filter, err := recode.NewFilter(input.Schema(), q.config.Filter)
+	if err != nil {
+		return stream{}, err
+	}
+	stats := kernels.Stats{KeyMode: "none"}
+	if stats.Tier, err = q.config.Tier.Resolve(); err != nil {
+		return stream{}, err
+	}
+	each := func(visit visitor) error {
+		return eachBatch(input, func(batch arrow.RecordBatch) error {
+			stats.RowsIn += batch.NumRows()
+			return filter.Apply(batch, visit)
+		})
+	}
+	return stream{filter.Schema(), each, func() kernels.Stats { return stats }, func() {}}, nil
+}
+
+// orderAndLimit adds those stages to from. With an error, it returns from.
+func (q Query) orderAndLimit(ctx context.Context, from stream) (stream, error) {
+	to := from
+	if len(q.sort.Keys) > 0 {
+		sorter, err := topk.New(from.schema, q.sort)
+		if err != nil {
+			return from, fmt.Errorf("--order-by: %w", err)
+		}
+		to.schema, to.each = sorter.Schema(), func(visit visitor) error { return sortRows(ctx, from, sorter, visit) }
+	}
+	// With --limit 0 there is nothing to sort.
+	if limit := q.sort.Limit; limit != nil && (len(q.sort.Keys) == 0 || *limit == 0) {
+		to.each = func(visit visitor) error { return firstRows(from, int64(*limit), visit) }
+	}
+	return to, nil
+}
+
+func sortRows(ctx context.Context, from stream, sorter *topk.Sorter, visit visitor) error {
+	defer sorter.Close()
+	if err := from.each(func(batch arrow.RecordBatch) error { return sorter.Add(ctx, batch) }); err != nil {
+		return err
+	}
+	for {
+		batch, err := sorter.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		err = visit(batch)
+		batch.Release()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+var errEnough = errors.New("no more rows are wanted")
+
+// firstRows stops the work as soon as it has n rows.
+func firstRows(from stream, n int64, visit visitor) error {
+	if n == 0 {
+		return nil
+	}
+	err := from.each(func(batch arrow.RecordBatch) error {
+		if batch.NumRows() < n {
+			n -= batch.NumRows()
+			return visit(batch)
+		}
+		last := batch.NewSlice(0, n)
+		defer last.Release()
+		if err := visit(last); err != nil {
+			return err
+		}
+		return errEnough
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
