@@ -13,6 +13,8 @@
 //     generated for each type, and never see a null: the neutral value stands in.
 //   - A side is state kept in blocks beside the rows, which exist only where
 //     needed. What nulls require lives there, so columns without nulls pay nothing.
+//   - The store holds state that varies in size: a text is one string that can be
+//     replaced, a chain a list that grows in chunks, and a heap the n best values.
 //   - A part is one flat Arrow column of an aggregate's state, named
 //     <aggregate>_<part>. Merging state is updating cells from parts.
 //

@@ -10,13 +10,8 @@ func planLast(p *planner) error     { return planByPosition(p, "last", true) }
 func planAnyValue(p *planner) error { return planByPosition(p, "any", false) }
 
 // planByPosition plans a function whose state is its result, so merging is the same work.
-func planByPosition(p *planner, part string, last bool) (err error) {
-	var in *input
-	if p.merging {
-		in, err = p.readablePart(part)
-	} else {
-		in, err = p.arg()
-	}
+func planByPosition(p *planner, part string, last bool) error {
+	in, err := p.argOrPart(part)
 	if err != nil {
 		return err
 	}

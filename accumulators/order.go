@@ -26,7 +26,7 @@ type order struct {
 }
 
 func (p *planner) orderOf(op op, in *input) (order, error) {
-	if in.Kind == column.Unsupported || in.Kind == column.Opaque || column.IsNested(in.field.Type) {
+	if in.Kind == column.Unsupported || column.IsNested(in.field.Type) {
 		return order{}, p.unsupported(in)
 	}
 	if op == opMin {
@@ -56,6 +56,10 @@ func (o *order) ranks(n int) []uint64 {
 	case column.Float32:
 		for i, v := range cast.Slice[float32](data)[:len(ranks)] {
 			ranks[i] = uint64(rankFloat32(v)) ^ mask
+		}
+	case column.Opaque: // or the null type, which has nothing to rank
+		for i, v := range cast.Slice[dayTime](data) {
+			ranks[i] = rankDayTime(v).word ^ mask
 		}
 	case column.Int8:
 		rankIntegers[int8](ranks, data, mask)
@@ -98,6 +102,10 @@ func (o *order) fromRanks(out *column.Output, typ arrow.DataType, ranks []uint64
 		}
 	case o.in.Width == 1:
 		unrankIntegers[uint8](values, ranks, mask)
+	case kind == column.Opaque:
+		for i, intervals := 0, cast.Slice[dayTime](values); i < len(ranks); i++ {
+			intervals[i] = unrankDayTime(rank64{ranks[i] ^ mask})
+		}
 	case o.in.Width == 2:
 		unrankIntegers[uint16](values, ranks, mask)
 	case o.in.Width == 4:
@@ -115,7 +123,7 @@ func unrankIntegers[T uint8 | uint16 | uint32 | uint64](data []byte, ranks []uin
 	}
 }
 
-// texts returns the strings of the listed rows. That of a wide decimal is big-endian with its sign inverted.
+// texts returns the strings of the listed rows. That of a wide value is its rank, big-endian.
 func (o *order) texts(rows []uint32) [][]byte {
 	texts, width := column.Scratch(&o.textScratch, len(rows)), o.in.Width
 	if o.in.Kind.IsBytes() {
@@ -123,13 +131,19 @@ func (o *order) texts(rows []uint32) [][]byte {
 		return texts
 	}
 	o.digits = slices.Grow(o.digits[:0], len(rows)*width)
-	words, each := cast.Slice[uint64](o.in.Values()), width/8
+	data := o.in.Values()
 	for k, i := range rows {
 		texts[k] = o.digits[k*width : (k+1)*width]
-		for j, word := range words[int(i)*each:][:each] {
-			binary.BigEndian.PutUint64(texts[k][width-8-8*j:], word)
+		switch o.in.Kind {
+		case column.Decimal128:
+			putRank(texts[k], rankDecimal128(cast.Slice[int128](data)[i]))
+		case column.Decimal256:
+			rank := rankDecimal256(cast.Slice[int256](data)[i])
+			putRank(texts[k], rank.hi)
+			putRank(texts[k][16:], rank.lo)
+		default:
+			putRank(texts[k], rankMonthDayNano(cast.Slice[monthDayNano](data)[i]))
 		}
-		texts[k][0] ^= 0x80
 	}
 	return texts
 }
@@ -139,18 +153,28 @@ func (o *order) fromTexts(out *column.Output, typ arrow.DataType, texts [][]byte
 	if o.in.Kind.IsBytes() {
 		return out.FromStrings(typ, texts, nulls)
 	}
-	each := o.in.Width / 8
-	words := make([]uint64, len(texts)*each)
+	values := make([]byte, len(texts)*o.in.Width)
 	for i, digits := range texts {
-		if len(digits) == 0 {
-			continue
+		switch {
+		case len(digits) == 0: // a null
+		case o.in.Kind == column.Decimal128:
+			cast.Slice[int128](values)[i] = unrankDecimal128(rankIn(digits))
+		case o.in.Kind == column.Decimal256:
+			cast.Slice[int256](values)[i] = unrankDecimal256(rank256{hi: rankIn(digits), lo: rankIn(digits[16:])})
+		default:
+			cast.Slice[monthDayNano](values)[i] = unrankMonthDayNano(rankIn(digits))
 		}
-		for j := range each {
-			words[i*each+j] = binary.BigEndian.Uint64(digits[len(digits)-8-8*j:])
-		}
-		words[(i+1)*each-1] ^= signBit
 	}
-	return out.FromFixed(typ, cast.Bytes(words), nulls)
+	return out.FromFixed(typ, values, nulls)
+}
+
+func putRank(digits []byte, rank rank128) {
+	binary.BigEndian.PutUint64(digits, rank.hi)
+	binary.BigEndian.PutUint64(digits[8:], rank.lo)
+}
+
+func rankIn(digits []byte) rank128 {
+	return rank128{hi: binary.BigEndian.Uint64(digits), lo: binary.BigEndian.Uint64(digits[8:])}
 }
 
 // compare is positive if string a is better than b.

@@ -17,7 +17,7 @@ var keyTypes = arrowgen.AllTypes
 var (
 	numberTypes  = slices.Concat(arrowgen.Integers, arrowgen.Floats, arrowgen.HalfFloats, arrowgen.Decimals)
 	orderedTypes = slices.Concat(numberTypes, arrowgen.Booleans, arrowgen.Dates, arrowgen.Timestamps, arrowgen.Times, arrowgen.Durations,
-		arrowgen.Intervals, []arrow.DataType{arrow.Null})
+		arrowgen.Intervals, arrowgen.Strings, arrowgen.Views, arrowgen.FixedBinaries, []arrow.DataType{arrow.Null})
 )
 
 // alsoEncoded adds the dictionaries and run-end encoded types whose values are of the listed types.
@@ -63,6 +63,17 @@ var functions = []function{
 	{"bit_xor", alsoEncoded(arrowgen.Integers), kernels.BitXor},
 	{"min", alsoEncoded(orderedTypes), kernels.Min},
 	{"max", alsoEncoded(orderedTypes), kernels.Max},
+	{"min_n", alsoEncoded(orderedTypes), kernels.MinN},
+	{"max_n", alsoEncoded(orderedTypes), kernels.MaxN},
+	{"arg_min", keyTypes, rankedBy{alsoEncoded(orderedTypes), kernels.ArgMin}},
+	{"arg_max", keyTypes, rankedBy{alsoEncoded(orderedTypes), kernels.ArgMax}},
+	{"first", keyTypes, kernels.First},
+	{"last", keyTypes, kernels.Last},
+	{"any_value", keyTypes, kernels.AnyValue},
+	{"list", keyTypes, kernels.List},
+	{"median", alsoEncoded(numberTypes), kernels.Median},
+	{"quantile_cont", alsoEncoded(numberTypes), kernels.QuantileCont},
+	{"count_distinct", keyTypes, kernels.CountDistinct},
 	{"count", keyTypes, kernels.Count},
 	{"count_all", nil, kernels.CountAll},
 }
