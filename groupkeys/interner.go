@@ -115,7 +115,7 @@ func (x *Interner) eachPass(ids []uint32, batch arrow.RecordBatch, find func(col
 }
 
 // Keys returns a batch with the key of each id, which the caller owns. It fails
-// if a column's strings do not fit in one array of its type.
+// if a column's values do not fit in one array of its type.
 func (x *Interner) Keys(ids []uint32) (arrow.RecordBatch, error) {
 	defer runtime.KeepAlive(x)
 	if x.err != nil {

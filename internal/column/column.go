@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/fault"
@@ -36,10 +35,10 @@ type Column struct {
 	entries *Column
 	shared  shared
 
-	buffers      []*memory.Buffer // of views
-	sizes        []byte           // of list views
-	listSize     int              // of fixed-size lists
-	firstElement int              // the list offset of the child's first row
+	buffers      [][]byte // of views
+	sizes        []byte   // of list views
+	listSize     int      // of fixed-size lists
+	firstElement int      // the list offset of the child's first row
 	rawRunEnds   *Column
 	runEnds      []int // counted from the first bound row
 	codes        []uint32
@@ -159,7 +158,8 @@ func (c *Column) Release() {
 	for _, child := range c.children {
 		child.Release()
 	}
-	c.flat, c.buffers, c.sizes = flat{}, nil, nil
+	clear(c.buffers)
+	c.flat, c.sizes = flat{}, nil
 }
 
 func buffer(data *array.Data, i int) []byte {

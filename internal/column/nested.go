@@ -76,8 +76,8 @@ func (c *Column) bindListViews(data, elements *array.Data, first int) (err error
 	}
 	// Each slice of an array of scattered views spans most of the child, which is then checked once for all.
 	const scattered = 8
-	if to-from <= scattered*used || length > math.MaxInt32 {
-		return c.bindElements(elements, int(max(min(from, to), 0)), int(to))
+	if to-from <= scattered*used && c.shared.held != elements || length > math.MaxInt32 {
+		return c.bindElements(elements, int(min(from, to)), int(to))
 	}
 	c.firstElement = 0
 	if _, err := c.shared.bind(c.children[0], elements); err != nil {

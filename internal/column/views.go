@@ -24,16 +24,20 @@ type view struct{ size, prefix, buffer, offset int32 }
 
 // bindViews ignores null rows, beneath which the format allows anything.
 func (c *Column) bindViews(data *array.Data) error {
-	c.buffers = data.Buffers()[2:]
+	clear(c.buffers)
+	c.buffers = c.buffers[:0]
+	for i := 2; i < len(data.Buffers()); i++ {
+		c.buffers = append(c.buffers, buffer(data, i))
+	}
 	for i, v := range cast.Slice[view](c.values) {
 		switch {
 		case uint32(v.size) <= InlineView || c.isNull(i):
 		case v.size < 0:
 			return fmt.Errorf("a view has length %d", v.size)
-		case v.buffer < 0 || int(v.buffer) >= len(c.buffers) || c.buffers[v.buffer] == nil:
+		case v.buffer < 0 || int(v.buffer) >= len(c.buffers):
 			return fmt.Errorf("a view points into buffer %d, and there are %d", v.buffer, len(c.buffers))
-		case v.offset < 0 || int64(v.offset)+int64(v.size) > int64(c.buffers[v.buffer].Len()):
-			return fmt.Errorf("a view of %d bytes at offset %d is outside its buffer of %d", v.size, v.offset, c.buffers[v.buffer].Len())
+		case v.offset < 0 || int64(v.offset)+int64(v.size) > int64(len(c.buffers[v.buffer])):
+			return fmt.Errorf("a view of %d bytes at offset %d is outside its buffer of %d", v.size, v.offset, len(c.buffers[v.buffer]))
 		}
 	}
 	return nil
@@ -48,7 +52,7 @@ func (c *Column) viewAt(i int) []byte {
 	if c.isNull(i) {
 		return nil
 	}
-	return c.buffers[v.buffer].Bytes()[v.offset:][:v.size]
+	return c.buffers[v.buffer][v.offset:][:v.size]
 }
 
 // Views returns the window's views, with anything beneath its nulls, or nil for a column of another type.
