@@ -119,7 +119,12 @@ func copyOfData(data arrow.ArrayData, allocator memory.Allocator) arrow.ArrayDat
 			copy(buffers[i].Bytes(), buffer.Bytes())
 		}
 	}
-	copied := array.NewData(data.DataType(), data.Len(), buffers, nil, data.NullN(), data.Offset())
+	children := make([]arrow.ArrayData, len(data.Children()))
+	for i, child := range data.Children() {
+		children[i] = copyOfData(child, allocator)
+		defer children[i].Release()
+	}
+	copied := array.NewData(data.DataType(), data.Len(), buffers, children, data.NullN(), data.Offset())
 	if data.DataType().ID() == arrow.DICTIONARY {
 		entries := copyOfData(data.Dictionary(), allocator)
 		defer entries.Release()

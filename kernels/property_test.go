@@ -124,6 +124,7 @@ func TestEachKeyTypeAgreesWithOracle(t *testing.T) {
 			arrowgen.Check(t, 10, func(t *rapid.T) {
 				d := draft{query: groupBy("", countAll)}
 				d.addKey(dataType)
+				d.query.Where = d.drawFilter(t)
 				d.verify(t, allPlans...)
 			})
 		})
@@ -155,6 +156,7 @@ func TestEachInputTypeAgreesWithOracleInEachPlan(t *testing.T) {
 				for i := range d.query.Aggs {
 					d.drawOptions(t, &d.query.Aggs[i])
 				}
+				d.query.Where = d.drawFilter(t)
 				table := arrowgen.Tables(d.columns...).Draw(t, "table")
 				table.BatchRows, table.Groups = []int{70, 9, 65, 40}, min(table.Groups, 20)
 				in := generate(table)
@@ -182,6 +184,7 @@ func checkRandomQueries(t *testing.T, cases int, plans []route, modes ...string)
 		} else {
 			d.drawAggs(t, 0, 1, 2, 3, 7)
 		}
+		d.query.Where = d.drawFilter(t)
 		for _, out := range d.verify(t, plans...) {
 			for _, mode := range out.modes() {
 				used[mode] = true

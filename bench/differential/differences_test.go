@@ -37,6 +37,8 @@ func TestListedDifferencesHold(t *testing.T) {
 		{"median(x)", kernels.Median("x"), &arrow.Decimal128Type{Precision: 5, Scale: 1}, `["1.0", "1.5"]`, "1.25", "1.2"},
 		{"median(x)", kernels.Median("x"), arrow.BinaryTypes.String, `["a", "b"]`, failure, "a"},
 		{"quantile_cont(x, -0.25)", kernels.QuantileCont("x", -0.25), ints, `[1, 2]`, failure, "1.75"},
+		{"min(x)", kernels.Min("x"), doubles, `[-0.0, 0]`, "-0", "0.0"},
+		{"count(DISTINCT x)", kernels.CountDistinct("x"), arrow.FixedWidthTypes.MonthDayNanoInterval, `[{"months": 1}, {"days": 30}]`, "2", "1"},
 		{"max(x)", kernels.Max("x"), arrow.ListOf(ints), `[[1], [2]]`, failure, "[2]"},
 		{"sum(x)", kernels.Sum("x"), arrow.FixedWidthTypes.Boolean, `[true]`, failure, "1"},
 		{"mean(x)", kernels.Mean("x"), arrow.FixedWidthTypes.Date32, `[0]`, failure, "1970-01-01 00:00:00"},

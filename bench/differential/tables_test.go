@@ -2,6 +2,7 @@ package differential
 
 import (
 	"fmt"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,7 @@ var sqlTypes = map[arrow.Type]string{
 	arrow.STRING: "VARCHAR", arrow.LARGE_STRING: "VARCHAR", arrow.STRING_VIEW: "VARCHAR",
 	arrow.BINARY: "BLOB", arrow.LARGE_BINARY: "BLOB", arrow.BINARY_VIEW: "BLOB", arrow.FIXED_SIZE_BINARY: "BLOB",
 	arrow.DATE32: "DATE", arrow.TIMESTAMP: "TIMESTAMP", arrow.TIME64: "TIME", arrow.DURATION: "INTERVAL",
+	arrow.INTERVAL_MONTH_DAY_NANO: "INTERVAL",
 }
 
 // temporalFormats take days or microseconds.
@@ -66,7 +68,11 @@ func literal(value oracle.Value, dataType arrow.DataType) string {
 	}
 	switch dataType := plain(dataType).(type) {
 	case arrow.DecimalType:
-		return fmt.Sprintf("'%de-%d'::%s", value, dataType.GetScale(), sqlType(dataType))
+		scale := big.NewInt(int64(dataType.GetScale()))
+		number := new(big.Rat).SetFrac(value.(*big.Int), new(big.Int).Exp(big.NewInt(10), scale, nil))
+		return fmt.Sprintf("'%s'::%s", number.FloatString(int(dataType.GetScale())), sqlType(dataType))
+	case *arrow.MonthDayNanoIntervalType:
+		return fmt.Sprintf("to_months(%d) + to_days(%d) + to_microseconds(%d // 1000)", value.([]oracle.Value)...)
 	case arrow.ListLikeType:
 		return "[" + joined(value.([]oracle.Value), func(_ int, v oracle.Value) string { return literal(v, dataType.Elem()) }) + "]"
 	case *arrow.StructType:
