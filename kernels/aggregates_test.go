@@ -2,6 +2,7 @@ package kernels_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -128,7 +129,7 @@ func TestSumThatDoesNotFitIsAnOverflowError(t *testing.T) {
 }
 
 func TestGroupWithOnlyNullsHasNullResults(t *testing.T) {
-	for _, dataType := range numberTypes {
+	for _, dataType := range slices.Concat(arrowgen.Integers, arrowgen.Floats) {
 		// Group 1 has a value before any null arrives, and group 3 after.
 		in := inputOf(
 			batchOf("k v", parse(t, int64s, `[1]`), parse(t, dataType, `[0]`)),

@@ -47,7 +47,7 @@ func TestManyNaNsAreOneGroupFoundAtOnce(t *testing.T) {
 }
 
 func TestValueBeneathANullKeyIsIgnored(t *testing.T) {
-	for _, dataType := range numberTypes {
+	for _, dataType := range slices.Concat(arrowgen.Integers, arrowgen.Floats) {
 		k := withNulls(parse(t, dataType, `[0, 3, 3, 1, 3]`), 2)
 		expect(t, inputOf(batchOf("k", k)), countByKey, "[0 1] [1 1] [3 2] [null 1]")
 	}

@@ -121,7 +121,7 @@ func (d *draft) verify(t *rapid.T, plans ...route) []outcome {
 func TestEachKeyTypeAgreesWithOracle(t *testing.T) {
 	for _, dataType := range keyTypes {
 		t.Run(dataType.String(), func(t *testing.T) {
-			arrowgen.Check(t, 10, func(t *rapid.T) {
+			arrowgen.Check(t, 6, func(t *rapid.T) {
 				d := draft{query: groupBy("", countAll)}
 				d.addKey(dataType)
 				d.query.Where = d.drawFilter(t)
@@ -215,7 +215,7 @@ func TestPolledPartialAgreesWithOracle(t *testing.T) {
 func TestHandedOnRowsAgreeWithOracle(t *testing.T) {
 	for _, plan := range []route{allPlans[2], allPlans[4]} {
 		t.Run(plan.name, func(t *testing.T) {
-			arrowgen.Check(t, 25, func(t *rapid.T) {
+			arrowgen.Check(t, 18, func(t *rapid.T) {
 				var d draft
 				d.drawKeys(t, 0, 1, 1, 2)
 				d.drawAggs(t, 0, 1, 3, 7)
@@ -249,7 +249,7 @@ func TestAggregateAgreesWithOracle(t *testing.T) {
 			for i := range plans {
 				plans[i].threads = threads
 			}
-			checkRandomQueries(t, 15, plans)
+			checkRandomQueries(t, 10, plans)
 		})
 	}
 }

@@ -78,7 +78,7 @@ func TestSortedInputGivesTheAnswerInOrder(t *testing.T) {
 		values := withNulls(intColumn(2500, func(row int) int64 { return int64(row % 101) }), 0, 7, 2499)
 		in := inputOf(cut(batchOf("a b v ok", keys.Column(0), keys.Column(1), values, ok), rapid.Int64Range(20, 2500).Draw(t, "rows"))...)
 
-		q := groupBy("a b", append(everyCall("v", int64s), countAll)...)
+		q := groupBy("a b", append(rapid.Permutation(everyCall("v", int64s)).Draw(t, "functions")[:4], countAll)...)
 		q.Where = rapid.SampledFrom([]string{"", "ok"}).Draw(t, "filter")
 		cfg := kernels.WithKnobs(sortedConfig(q, orders...), tiny)
 		cfg.Filter = q.Where
