@@ -15,41 +15,6 @@ import (
 	"github.com/blockagg/blockagg/internal/pass"
 )
 
-// functions plans each function, from rows or from state.
-var functions = map[string]func(*planner) error{
-	"count": planCount,
-	"sum":   planSum,
-	"mean":  planMean,
-	"min":   func(p *planner) error { return planExtreme(p, opMin) },
-	"max":   func(p *planner) error { return planExtreme(p, opMax) },
-
-	"first":          planFirst,
-	"last":           planLast,
-	"any_value":      planAnyValue,
-	"arg_min":        planArgMin,
-	"arg_max":        planArgMax,
-	"min_n":          planMinN,
-	"max_n":          planMaxN,
-	"list":           planList,
-	"median":         planMedian,
-	"quantile_cont":  planQuantile,
-	"count_distinct": planCountDistinct,
-	"wide_sum":       planWideSum,
-	"fsum":           planCompensatedSum,
-	"bool_and":       func(p *planner) error { return planLogical(p, opAnd) },
-	"bool_or":        func(p *planner) error { return planLogical(p, opOr) },
-	"bit_and":        func(p *planner) error { return planBitwise(p, opAnd) },
-	"bit_or":         func(p *planner) error { return planBitwise(p, opOr) },
-	"bit_xor":        func(p *planner) error { return planBitwise(p, opXor) },
-	"var_samp":       func(p *planner) error { return planSpread(p, sampleVariance) },
-	"var_pop":        func(p *planner) error { return planSpread(p, populationVariance) },
-	"stddev_samp":    func(p *planner) error { return planSpread(p, sampleDeviation) },
-	"stddev_pop":     func(p *planner) error { return planSpread(p, populationDeviation) },
-	"covar_samp":     func(p *planner) error { return planCovariance(p, sampleCovariance) },
-	"covar_pop":      func(p *planner) error { return planCovariance(p, populationCovariance) },
-	"corr":           planCorrelation,
-}
-
 // planner adds one aggregate's cells and outputs to a set.
 type planner struct {
 	*set

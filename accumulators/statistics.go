@@ -132,6 +132,12 @@ func (c *momentsCell) update(g *pass.Groups, n int) error {
 		return nil
 	}
 	rows := g.PerRow().Rows
+	if len(c.in.Nulls) == 0 {
+		for i, x := range values[:len(rows)] {
+			pass.At[moments](rows[i], offset).add(x)
+		}
+		return nil
+	}
 	for _, i := range c.in.validRows(n) {
 		pass.At[moments](rows[i], offset).add(values[i])
 	}

@@ -1,9 +1,9 @@
 // Gen writes every generated file of the module. Run it with go generate ./...
 //
-// It has three layers: plain tables of types, operations and routines
-// (internal/spec), emitters of Go loops (internal/loops), and one emitter of
-// assembly for each CPU tier. It imports no product package, so it runs when
-// all of its output is missing.
+// It has three layers: plain tables of types, functions and routines
+// (internal/spec), emitters of Go (internal/loops) and of docs (internal/manual),
+// and one emitter of assembly for each CPU tier. It imports no product package,
+// so it runs when all of its output is missing.
 package main
 
 import (

@@ -8,6 +8,7 @@ import (
 
 	"github.com/blockagg/blockagg/gen/internal/avx2"
 	"github.com/blockagg/blockagg/gen/internal/loops"
+	"github.com/blockagg/blockagg/gen/internal/manual"
 	"github.com/blockagg/blockagg/gen/internal/neon"
 	"github.com/blockagg/blockagg/gen/internal/spec"
 )
@@ -23,12 +24,17 @@ var tiers = []struct {
 
 // render returns every generated file by its path in the module.
 func render() (map[string][]byte, error) {
-	files := map[string][]byte{}
+	page, err := manual.Functions()
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{"docs/functions.md": page}
 	sources := map[string]*jen.File{
 		"internal/simd/constants_gen.go": loops.Constants(),
 		"asm/leaves_gen.go":              loops.Leaves(),
 		"groupkeys/widths_gen.go":        loops.KeyWidths(),
 		"accumulators/folds_gen.go":      loops.Folds(),
+		"accumulators/functions_gen.go":  loops.Planners(),
 	}
 	for _, tier := range tiers {
 		assembly, err := tier.emit(tier.Tier)

@@ -1,0 +1,28 @@
+package accumulators
+
+import (
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/cast"
+)
+
+func TestStatisticsOfTheSameInputsShareACell(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{{Name: "x", Type: arrow.PrimitiveTypes.Int32}, {Name: "y", Type: arrow.PrimitiveTypes.Float64}}, nil)
+	var specs []Spec
+	for _, function := range []string{"var_samp", "var_pop", "stddev_samp", "stddev_pop"} {
+		specs = append(specs, Spec{Func: function, Args: []string{"x"}, Name: function})
+	}
+	for _, function := range []string{"covar_samp", "covar_pop", "corr"} {
+		specs = append(specs, Spec{Func: function, Args: []string{"x", "y"}, Name: function})
+	}
+	a, err := New(schema, specs, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer a.Close()
+	if got, want := a.states.RowBytes(), cast.SizeOf[moments]()+cast.SizeOf[comoments](); got != want {
+		t.Errorf("a row has %d bytes of state, want %d", got, want)
+	}
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
+
+	"github.com/blockagg/blockagg/accumulators"
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/dispatch"
+	"github.com/blockagg/blockagg/gen/internal/spec"
+	"github.com/blockagg/blockagg/groupkeys"
+	"github.com/blockagg/blockagg/internal/arrowgen"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/pass"
+	"github.com/blockagg/blockagg/internal/simd"
+)
+
+var familyTypes = map[spec.Family][]arrow.DataType{
+	spec.Ints:        arrowgen.Integers[:4],
+	spec.Uints:       arrowgen.Integers[4:],
+	spec.Floats:      slices.Concat(arrowgen.Floats, arrowgen.HalfFloats),
+	spec.Decimals:    arrowgen.Decimals[:3],
+	spec.Decimal256s: arrowgen.Decimals[3:],
+	spec.Bools:       arrowgen.Booleans,
+	spec.Temporals:   slices.Concat(arrowgen.Dates, arrowgen.Times, arrowgen.Timestamps, arrowgen.Durations, arrowgen.Intervals[:1]),
+	spec.Intervals:   arrowgen.Intervals[1:],
+	spec.Texts:       slices.Concat(arrowgen.Strings, arrowgen.Views, arrowgen.FixedBinaries),
+	spec.Nested:      slices.Concat(arrowgen.Lists, arrowgen.Structs),
+	spec.Nulls:       {arrow.Null},
+	"no family":      {arrow.MapOf(arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int64)},
+}
+
+type sample struct {
+	family spec.Family
+	typ    arrow.DataType
+}
+
+// samples has each type plain, in each encoding, and beneath an extension.
+func samples() (all []sample) {
+	for family, types := range familyTypes {
+		for _, typ := range types {
+			all = append(all, sample{family, typ},
+				sample{family, arrowgen.Dictionary(arrow.PrimitiveTypes.Int16, typ)},
+				sample{family, arrow.RunEndEncodedOf(arrow.PrimitiveTypes.Int32, typ)},
+				sample{family, extensions.NewOpaqueType(typ, "sample", "test")})
+		}
+	}
+	return all
+}
+
+func (s sample) isIn(group spec.Group) bool {
+	computes := !slices.Contains(group.Families, spec.Texts)
+	return slices.Contains(group.Families, s.family) && (!computes || s.typ.ID() != arrow.EXTENSION)
+}
+
+func resolve(typ spec.Type, args []sample) arrow.DataType {
+	switch typ {
+	case spec.X:
+		return column.ValueType(args[0].typ)
+	case spec.Y:
+		return column.ValueType(args[1].typ)
+	case spec.ListOfX:
+		return arrow.ListOf(resolve(spec.X, args))
+	case spec.Decimal128:
+		return &arrow.Decimal128Type{Precision: 38, Scale: resolve(spec.X, args).(arrow.DecimalType).GetScale()}
+	case spec.Decimal256:
+		return &arrow.Decimal256Type{Precision: 76, Scale: resolve(spec.X, args).(arrow.DecimalType).GetScale()}
+	}
+	return map[spec.Type]arrow.DataType{
+		spec.Int64: arrow.PrimitiveTypes.Int64, spec.Uint64: arrow.PrimitiveTypes.Uint64,
+		spec.Float64: arrow.PrimitiveTypes.Float64, spec.Digits38: &arrow.Decimal128Type{Precision: 38},
+		spec.ListOfFloats: arrow.ListOf(arrow.PrimitiveTypes.Float64),
+	}[typ]
+}
+
+// plan returns the result and the parts of an aggregate named "a".
+func plan(function string, in []arrow.Field, merging bool) (result arrow.Field, parts []arrow.Field, err error) {
+	routines, err := dispatch.Portable.Routines()
+	if err != nil {
+		return arrow.Field{}, nil, err
+	}
+	source := blockstore.NewSource(blockstore.Options{})
+	defer source.Close()
+	agg := pass.Agg{Func: function, Name: "a", N: 2, Quantile: 0.5}
+	for _, field := range in {
+		agg.Args = append(agg.Args, field.Name)
+	}
+	env := pass.Env{Routines: simd.Handle(routines).Routines(), Source: source, NewKeys: groupkeys.Compose}
+	states, err := accumulators.Compose(env, arrow.NewSchema(in, nil), []pass.Agg{agg}, merging)
+	if err != nil {
+		return arrow.Field{}, nil, err
+	}
+	return states.Fields(false)[0], states.Fields(true), nil
+}
+
+func checkClaims(t *testing.T, function spec.Function, args ...sample) {
+	t.Helper()
+	var in []arrow.Field
+	for i, arg := range args {
+		in = append(in, arrow.Field{Name: "xy"[i : i+1], Type: arg.typ, Nullable: true})
+	}
+	at := slices.IndexFunc(function.Forms, func(f spec.Form) bool { return slices.EqualFunc(args, f.Args, sample.isIn) })
+	if at < 0 {
+		if _, _, err := plan(function.Name, in, false); !errors.Is(err, fault.ErrUnsupported) {
+			t.Fatalf("the table has no form for %v, but planning gives error %v", args, err)
+		}
+		return
+	}
+	var wantParts []arrow.Field
+	for _, part := range function.Forms[at].Parts {
+		wantParts = append(wantParts, arrow.Field{Name: "a_" + part.Name, Type: resolve(part.Type, args), Nullable: part.Nullable})
+	}
+	want := resolve(function.Forms[at].Result, args)
+	for merging, in := range map[bool][]arrow.Field{false: in, true: wantParts} {
+		result, parts, err := plan(function.Name, in, merging)
+		if err != nil || !arrow.TypeEqual(result.Type, want) || !slices.EqualFunc(parts, wantParts, arrow.Field.Equal) {
+			t.Fatalf("over %v:\ngot  %v from %v, error %v\nwant %v from %v", in, result.Type, parts, err, want, wantParts)
+		}
+	}
+}
+
+func TestFunctionTableAgreesWithThePlanner(t *testing.T) {
+	all, partner := samples(), sample{spec.Ints, arrow.PrimitiveTypes.Int8}
+	for _, function := range spec.Functions {
+		t.Run(function.Name, func(t *testing.T) {
+			if slices.ContainsFunc(function.Forms, func(f spec.Form) bool { return len(f.Args) == 0 }) {
+				checkClaims(t, function)
+			}
+			for _, s := range all {
+				if len(function.Forms[0].Args) == 1 {
+					checkClaims(t, function, s)
+				} else {
+					checkClaims(t, function, s, partner)
+					checkClaims(t, function, partner, s)
+				}
+			}
+		})
+	}
+}
