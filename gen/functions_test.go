@@ -27,8 +27,7 @@ var familyTypes = map[spec.Family][]arrow.DataType{
 	spec.Decimals:    arrowgen.Decimals[:3],
 	spec.Decimal256s: arrowgen.Decimals[3:],
 	spec.Bools:       arrowgen.Booleans,
-	spec.Temporals:   slices.Concat(arrowgen.Dates, arrowgen.Times, arrowgen.Timestamps, arrowgen.Durations, arrowgen.Intervals[:1]),
-	spec.Intervals:   arrowgen.Intervals[1:],
+	spec.Temporals:   slices.Concat(arrowgen.Dates, arrowgen.Times, arrowgen.Timestamps, arrowgen.Durations, arrowgen.Intervals),
 	spec.Texts:       slices.Concat(arrowgen.Strings, arrowgen.Views, arrowgen.FixedBinaries),
 	spec.Nested:      slices.Concat(arrowgen.Lists, arrowgen.Structs),
 	spec.Nulls:       {arrow.Null},
@@ -107,7 +106,7 @@ func checkClaims(t *testing.T, function spec.Function, args ...sample) {
 	at := slices.IndexFunc(function.Forms, func(f spec.Form) bool { return slices.EqualFunc(args, f.Args, sample.isIn) })
 	if at < 0 {
 		if _, _, err := plan(function.Name, in, false); !errors.Is(err, fault.ErrUnsupported) {
-			t.Fatalf("the table has no form for %v, but planning gives error %v", args, err)
+			t.Fatalf("the table has no form for %v, but planning gives error %v", in, err)
 		}
 		return
 	}

@@ -17,7 +17,7 @@ var keyTypes = arrowgen.AllTypes
 var (
 	numberTypes  = slices.Concat(arrowgen.Integers, arrowgen.Floats, arrowgen.HalfFloats, arrowgen.Decimals)
 	orderedTypes = slices.Concat(numberTypes, arrowgen.Booleans, arrowgen.Dates, arrowgen.Timestamps, arrowgen.Times, arrowgen.Durations,
-		arrowgen.Intervals, arrowgen.Strings, arrowgen.Views, arrowgen.FixedBinaries, []arrow.DataType{arrow.Null})
+		arrowgen.Intervals, arrowgen.Strings, arrowgen.Views, arrowgen.FixedBinaries, arrowgen.Extensions, []arrow.DataType{arrow.Null})
 )
 
 // alsoEncoded adds the dictionaries and run-end encoded types whose values are of the listed types.

@@ -14,7 +14,6 @@ const (
 	Decimal256s Family = "decimal256"
 	Bools       Family = "bool"
 	Temporals   Family = "temporal"
-	Intervals   Family = "compound interval"
 	Texts       Family = "bytes"
 	Nested      Family = "nested"
 	Nulls       Family = "null"
@@ -35,9 +34,8 @@ func (g Group) and(name string, more ...Family) Group {
 var (
 	integer  = only(Ints).and("integer", Uints)
 	number   = integer.and("number", Floats, Decimals, Decimal256s)
-	ordered  = number.and("ordered", Bools, Temporals, Texts)
-	extremes = ordered.and("ordered, compound interval, null", Intervals, Nulls)
-	anything = extremes.and("any", Nested)
+	ordered  = number.and("ordered", Bools, Temporals, Texts, Nulls)
+	anything = ordered.and("any", Nested)
 )
 
 // Glossary says what the names of families and groups stand for.
@@ -46,11 +44,10 @@ var Glossary = []struct{ Name, Meaning string }{
 	{string(Floats), "float16, float32, float64"},
 	{string(Decimals), "decimal32, decimal64, decimal128; `s` is the scale"},
 	{number.Name, "integer, float, decimal, decimal256"},
-	{string(Temporals), "dates, times, timestamps, durations, month intervals"},
-	{string(Intervals), "day-time and month-day-nanosecond intervals, which compare field by field"},
+	{string(Temporals), "dates, times, timestamps, durations, and intervals, which compare field by field"},
 	{string(Texts), "strings and binary: plain, large, view or of fixed size"},
-	{ordered.Name, "number, bool, temporal, bytes"},
-	{anything.Name, "all of these, null, and lists and structs of them"},
+	{ordered.Name, "number, bool, temporal, bytes, null"},
+	{anything.Name, "all of these, and lists and structs of them"},
 }
 
 // Type is the type of a result or a part, as the docs write it.
@@ -152,8 +149,8 @@ var Functions = []Function{
 	{"wide_sum", "planWideSum", "", wideSums},
 	{"fsum", "planCompensatedSum", "", unary(number, Float64, optional("fsum", Float64), always("compensation", Float64))},
 	{"mean", "planMean", "", means},
-	{"min", "planExtreme", "opMin", picks(extremes, "min")},
-	{"max", "planExtreme", "opMax", picks(extremes, "max")},
+	{"min", "planExtreme", "opMin", picks(ordered, "min")},
+	{"max", "planExtreme", "opMax", picks(ordered, "max")},
 	{"min_n", "planMinN", "", lists(ordered, ListOfX, "least")},
 	{"max_n", "planMaxN", "", lists(ordered, ListOfX, "greatest")},
 	{"arg_min", "planArgMin", "", binary(anything, ordered, X, optional("arg", X), optional("min", Y))},
