@@ -207,6 +207,9 @@ func emitStrings[T int32 | int64](t *table, out *column.Output, k *keyColumn, ty
 
 // emitDictionary gives the batch a dictionary of its own distinct values, which a second table finds.
 func (t *table) emitDictionary(out *column.Output, k *keyColumn, typ *arrow.DictionaryType, g *pass.Groups) arrow.ArrayData {
+	if len(t.columns) == 1 && !t.appended && isIncreasing(g.IDs) {
+		return t.emitLoneDictionary(out, k, typ, g)
+	}
 	var plain column.Output
 	defer plain.Release()
 	values := t.emitValues(&plain, k, typ.ValueType, g)
@@ -223,6 +226,33 @@ func (t *table) emitDictionary(out *column.Output, k *keyColumn, typ *arrow.Dict
 	}
 	data := out.Array(typ, len(g.Rows), t.nulls, indices)
 	data.SetDictionary(entries)
+	return data
+}
+
+func isIncreasing(ids []uint32) bool {
+	for i := 1; i < len(ids); i++ {
+		if ids[i] <= ids[i-1] {
+			return false
+		}
+	}
+	return true
+}
+
+// emitLoneDictionary needs no second table: different groups of a lone key column have different values.
+func (t *table) emitLoneDictionary(out *column.Output, k *keyColumn, typ *arrow.DictionaryType, g *pass.Groups) arrow.ArrayData {
+	buffer, nulls := out.Buffer(4*len(g.Rows)), t.nullsOf(k, g)
+	indices, valid := cast.Slice[uint32](buffer.Bytes()), g
+	for i := range indices {
+		indices[i] = uint32(i)
+	}
+	if len(nulls) > 0 { // only one group can be null
+		at := int(nulls[0])
+		copy(indices[at+1:], indices[at:])
+		indices[at] = 0
+		valid = &pass.Groups{IDs: slices.Concat(g.IDs[:at], g.IDs[at+1:]), Rows: slices.Concat(g.Rows[:at], g.Rows[at+1:])}
+	}
+	data := out.Array(typ, len(g.Rows), nulls, buffer)
+	data.SetDictionary(t.emitValues(out, k, typ.ValueType, valid))
 	return data
 }
 

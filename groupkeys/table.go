@@ -17,15 +17,16 @@ type table struct {
 	seed   []uint64
 	secret []uint64
 
-	rows    *blockstore.Rows
-	arena   *blockstore.Arena
-	index   index
-	direct  direct
-	nullIDs []uint32 // ascending: the groups whose key is null, where nullByTag holds
-	inArena bool     // some key has been long
-	drained int
-	mode    string
-	failure error
+	rows     *blockstore.Rows
+	arena    *blockstore.Arena
+	index    index
+	direct   direct
+	nullIDs  []uint32 // ascending: the groups whose key is null, where nullByTag holds
+	inArena  bool     // some key has been long
+	appended bool     // so keys may repeat
+	drained  int
+	mode     string
+	failure  error
 
 	packed  packed
 	groups  pass.Groups
@@ -191,7 +192,7 @@ func (t *table) settle(unequal, ids, hashes []uint32) (err error) {
 }
 
 func (t *table) Append(keys []*column.Column, w column.Window) (*pass.Groups, error) {
-	t.packed = packed{}
+	t.packed, t.appended = packed{}, true
 	if len(t.columns) > 0 {
 		t.pack(keys, w)
 	}
