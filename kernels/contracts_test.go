@@ -99,7 +99,8 @@ func TestEachFunctionFreesStateAsOutputDrains(t *testing.T) {
 
 func TestEachFunctionTakesAPrefixWithinMaxBytes(t *testing.T) {
 	forEachFunction(t, func(t *testing.T, s subject) {
-		in, cfg := s.generate(arrowgen.Distinct, 0, 2, 4000), configFor(s.query)
+		// A function may set aside a few blocks before it takes a row, so they must be small beside the limit.
+		in, cfg := s.generate(arrowgen.Distinct, 0, 2, 4000), kernels.WithKnobs(configFor(s.query), tuning.Knobs{BlockBytes: 4096})
 		unlimited := open(t, in.schema, cfg)
 		add(t, unlimited, in.batches[0].NewSlice(0, 1100))
 
