@@ -30,7 +30,8 @@ type pairs struct {
 	memory  poolAllocator
 	fields  []arrow.Field
 	table   pass.Keys
-	dropped int // how many pairs have been shed
+	dropped int   // how many pairs have been shed
+	scratch int64 // what an empty table counts
 	failure error
 
 	columns      []*column.Column
@@ -69,7 +70,8 @@ func newPairs(env pass.Env, in *input) (*pairs, error) {
 			return nil, err
 		}
 	}
-	return s, env.Source.Charge(s.env.Source.Bytes() + 32*column.PassRows)
+	s.scratch = s.env.Source.Bytes()
+	return s, env.Source.Charge(s.scratch + 32*column.PassRows)
 }
 
 func (s *pairs) open() {
@@ -192,8 +194,9 @@ func (s *pairs) need(input load) int64 {
 	}
 	bytes := s.table.Need(s.columns, column.Window{}, input.values)
 	if s.in.Kind.IsBytes() && input.longBytes > 0 {
-		// The most that the table's arena takes, whatever its state.
-		bytes += input.longBytes + input.longBytes/4 + 3*int64(s.env.Source.BlockBytes())
+		// The bounds of Arena.Need for the table's arena, whose next block is 2 KiB or at most twice one that it has.
+		long, next := input.longBytes, max(2*(s.env.Source.Bytes()-s.scratch), 2<<10)
+		bytes += min(8*long+2*next, long+long/4+3*int64(s.env.Source.BlockBytes()))
 	}
 	return bytes
 }
