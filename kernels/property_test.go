@@ -219,6 +219,10 @@ func TestHandedOnRowsAgreeWithOracle(t *testing.T) {
 				var d draft
 				d.drawKeys(t, 0, 1, 1, 2)
 				d.drawAggs(t, 0, 1, 3, 7)
+				// Rows that went past the table would overtake those in it, so these are never handed on.
+				d.query.Aggs = slices.DeleteFunc(d.query.Aggs, func(agg oracle.Agg) bool {
+					return slices.Contains([]string{"first", "last", "any_value", "list"}, agg.Func)
+				})
 				d.addKey(int64s)
 				table := arrowgen.Tables(d.columns...).Draw(t, "table")
 				table.Pattern, table.BatchRows = arrowgen.Distinct, slices.Repeat([]int{100}, 12)
