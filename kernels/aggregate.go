@@ -92,7 +92,9 @@ func (r *Reader) chooseRun() error {
 	if !p.knobs.AlwaysParallel && r.source.endsWithin(morselRows) {
 		return nil
 	}
-	r.serial.release()
+	if err := r.serial.release(); err != nil {
+		return err
+	}
 	run, err := newParallel(r.serial.ctx, p, r.source, threads)
 	if err != nil {
 		return err

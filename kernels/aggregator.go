@@ -8,7 +8,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/internal/column"
 )
 
@@ -21,14 +20,17 @@ const cancelRows = 16 * column.PassRows
 // [LimitError] leaves the state whole. Any other failure, cancellation
 // included, is returned by every call until Reset.
 type Aggregator struct {
-	reducer *reducer
-	binder  *binder
-	sorter  *sorter // nil unless the input is sorted
-	labels  *labels // nil unless key columns change
-	schema  *arrow.Schema
-	rowsIn  int64
-	ended   bool
-	err     error
+	reducer      *reducer
+	binder       *binder
+	sorter       *sorter // nil unless the input is sorted
+	labels       *labels // nil unless key columns change
+	schema       *arrow.Schema
+	disk         *disk    // nil unless it can spill
+	merged       *reducer // the spilled part that is being output
+	mergedGroups int
+	rowsIn       int64
+	ended        bool
+	err          error
 }
 
 // New returns an Aggregator for batches of the given schema. It refuses what it
@@ -46,12 +48,16 @@ func New(in *arrow.Schema, cfg Config) (*Aggregator, error) {
 }
 
 func (a *Aggregator) start(p *plan) error {
-	r, err := newReducer(p, blockstore.NewBudget(p.MaxBytes))
+	r, err := newReducer(p, p.newBudget())
 	if err != nil {
 		return err
 	}
 	fresh := Aggregator{reducer: r, binder: newBinder(r.table), schema: r.schema}
+	if fresh.disk, err = newDisk(r.table); err == nil {
+		err = r.spillTo(fresh.disk, 0)
+	}
 	switch {
+	case err != nil:
 	case p.Sorted:
 		fresh.sorter, err = newSorter(r)
 	case p.IsKey != nil:
@@ -89,6 +95,7 @@ func (a *Aggregator) Add(ctx context.Context, batch arrow.RecordBatch) error {
 		return err
 	}
 	a.reducer.beginBatch()
+	a.reducer.ctx = ctx
 	for start, checked := 0, 0; start < n; {
 		if start-checked >= cancelRows {
 			if checked = start; a.usable(ctx) != nil {
@@ -171,11 +178,12 @@ func (a *Aggregator) Next(ctx context.Context) (arrow.RecordBatch, error) {
 		return nil, err
 	}
 	if !a.ended {
+		a.reducer.ctx = ctx
 		if err := a.endInput(); err != nil {
 			return nil, a.fail(err)
 		}
 	}
-	batch, err := a.next()
+	batch, err := a.next(ctx)
 	if batch == nil && err == nil {
 		return nil, io.EOF
 	}
@@ -183,39 +191,64 @@ func (a *Aggregator) Next(ctx context.Context) (arrow.RecordBatch, error) {
 }
 
 func (a *Aggregator) endInput() error {
-	if a.labels != nil {
-		a.reducer.padding = labelOutputBytes * len(a.labels.known)
-	}
 	a.schema, a.ended = a.Schema(), true
 	a.binder.Release()
 	a.labels.release()
-	return a.reducer.endInput()
+	err := a.reducer.endInput()
+	if a.labels != nil {
+		a.reducer.padding = labelOutputBytes * len(a.labels.known)
+	}
+	return err
 }
 
-func (a *Aggregator) next() (batch arrow.RecordBatch, err error) {
+func (a *Aggregator) next(ctx context.Context) (batch arrow.RecordBatch, err error) {
 	if a.sorter != nil {
 		if batch, err = a.sorter.poll(); batch != nil || err != nil {
 			return batch, err
 		}
 		a.sorter.close()
 	}
-	if batch, err = a.reducer.next(); batch != nil && a.labels != nil {
+	if batch, err = a.reducer.next(); batch == nil && err == nil {
+		batch, err = a.nextSpilled(ctx)
+	}
+	if batch != nil && a.labels != nil {
 		return a.labels.expand(&a.reducer.out, a.schema, batch)
 	}
 	return batch, err
+}
+
+func (a *Aggregator) nextSpilled(ctx context.Context) (batch arrow.RecordBatch, err error) {
+	for {
+		if a.merged != nil {
+			if batch, err = a.merged.next(); batch != nil || err != nil {
+				return batch, err
+			}
+		}
+		part, ok := a.disk.pop()
+		if !ok {
+			return nil, a.disk.close()
+		}
+		if a.merged, err = a.disk.load(ctx, part, a.reducer.budget); err != nil {
+			return nil, err
+		}
+		a.merged.padding = a.reducer.padding
+		if a.mergedGroups += a.merged.keys.Len(); a.reducer.limitsGroups() && a.mergedGroups > a.reducer.MaxGroups {
+			return nil, groupLimitError(a.reducer.MaxGroups, 0)
+		}
+	}
 }
 
 // Stats describes the work since New or Reset. It also works after Close.
 func (a *Aggregator) Stats() Stats {
 	r := a.reducer
 	stats := Stats{
-		RowsIn: a.rowsIn, Groups: int64(r.keys.Len()), RowsHandedOn: r.handedOn,
+		RowsIn: a.rowsIn, Groups: int64(r.keys.Len() + a.mergedGroups), RowsHandedOn: r.handedOn,
 		Bytes: r.budget.Used(), PeakBytes: r.budget.Peak(), Tier: r.Tier, KeyMode: r.mode(),
 	}
 	if a.sorter != nil {
 		stats.Groups, stats.KeyMode = stats.Groups+int64(a.sorter.created), "sorted"
 	}
-	return stats
+	return a.disk.report(stats)
 }
 
 // Reset drops all state and any failure, leaving the Aggregator as New made it.
@@ -223,15 +256,16 @@ func (a *Aggregator) Reset() error {
 	if errors.Is(a.err, ErrClosed) {
 		return a.err
 	}
-	a.release()
+	if err := a.release(); err != nil {
+		return a.fail(err)
+	}
 	return a.fail(a.start(a.reducer.plan))
 }
 
 // Close frees all state. Batches that were returned stay valid. Closing again does nothing.
 func (a *Aggregator) Close() error {
-	a.release()
 	a.err = ErrClosed
-	return nil
+	return a.release()
 }
 
 func (a *Aggregator) usable(ctx context.Context) error {
@@ -245,16 +279,20 @@ func (a *Aggregator) usable(ctx context.Context) error {
 func (a *Aggregator) fail(err error) error {
 	if err != nil {
 		a.err = err
-		a.release()
+		_ = a.release() // err is the cause, and matters more
 	}
 	return err
 }
 
-func (a *Aggregator) release() {
+func (a *Aggregator) release() error {
 	a.binder.Release()
 	a.labels.release()
 	a.reducer.close()
 	if a.sorter != nil {
 		a.sorter.close()
 	}
+	if a.merged != nil {
+		a.merged.close()
+	}
+	return a.disk.close()
 }

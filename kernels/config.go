@@ -4,6 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/dispatch"
 	"github.com/blockagg/blockagg/internal/tuning"
 )
@@ -63,6 +64,10 @@ type Config struct {
 	BatchRows int
 	// MaxBytes limits the memory held, output aside; 0 means no limit. See [LimitError].
 	MaxBytes int64
+	// Budget, if set, is a limit that this aggregation shares with others, beside MaxBytes.
+	Budget *blockstore.Budget
+	// Spill, if set, lets the aggregation go on at a memory limit by using a disk.
+	Spill Spill
 	// MaxGroups limits the number of groups; 0 means 2^31-1 in each table. See [LimitError].
 	MaxGroups int
 	// Threads is how many goroutines Aggregate may use; 0 means GOMAXPROCS. New ignores it.
@@ -78,12 +83,14 @@ type Stats struct {
 	// RowsIn counts the input rows that were taken.
 	RowsIn int64
 	// Groups counts the groups that were created, including those already drained.
-	// With several threads it is complete only once output has begun.
+	// With several threads it is complete only once output has begun, and after a spill once it has ended.
 	Groups int64
 	// RowsHandedOn counts the rows that a Partial step turned into state without grouping them.
 	RowsHandedOn int64
 	// Bytes is the memory held now, and PeakBytes the most that ever was.
 	Bytes, PeakBytes int64
+	// Spills counts the times that a table went to disk, and SpilledBytes what was written.
+	Spills, SpilledBytes int64
 	// Tier is the CPU tier in use.
 	Tier dispatch.Tier
 	// KeyMode says how the latest rows were grouped: "none", "direct", "packed",

@@ -32,7 +32,7 @@ func (r *reducer) copyOn(in input, start, n int) (int, error) {
 	if c == nil || !r.judge.handOn || !r.keptUp {
 		return 0, nil
 	}
-	w := column.Window{Start: start, N: min(n, r.batchRows(), defaultBatchRows)}
+	w := column.Window{Start: start, N: min(n, r.batchRows(r.knobs.OutputBytes, r.BatchRows), defaultBatchRows)}
 	size := int64(w.N * r.outputRowBytes())
 	for i, key := range in.keys {
 		if c.readers[i].Seek(key, w); key.Kind.IsBytes() {

@@ -3,6 +3,7 @@ package kernels
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"math/bits"
 	"math/rand/v2"
@@ -33,8 +34,8 @@ func threadsFor(p *plan) int {
 		return 1
 	}
 	threads := min(cmp.Or(p.Threads, runtime.GOMAXPROCS(0)), maxThreads)
-	if p.MaxBytes > 0 {
-		threads = int(min(int64(threads), p.MaxBytes/bytesPerThread))
+	if limit := p.newBudget().Limit(); limit > 0 {
+		threads = int(min(int64(threads), limit/bytesPerThread))
 	}
 	return threads
 }
@@ -54,6 +55,8 @@ type parallel struct {
 	budget             *blockstore.Budget
 	seed               uint64 // of the hash that chooses partitions
 
+	disk       *disk
+	tooLarge   []part // spilled parts that need more than one thread's share of memory; under disk.mu
 	feed       feed
 	partitions []partition
 	undrained  atomic.Int64 // the next partition to drain
@@ -71,7 +74,7 @@ type partition struct {
 }
 
 func newParallel(ctx context.Context, step *plan, in *source, threads int) (*parallel, error) {
-	p := &parallel{step: step, threads: threads, budget: blockstore.NewBudget(step.MaxBytes), seed: rand.Uint64(), feed: feed{source: in}}
+	p := &parallel{step: step, threads: threads, budget: step.newBudget(), seed: rand.Uint64(), feed: feed{source: in}}
 	local, merge := *step, step.Config
 	local.Step, merge.Step = Partial, Final
 	if step.Step.readsState() {
@@ -80,8 +83,11 @@ func newParallel(ctx context.Context, step *plan, in *source, threads int) (*par
 	if step.Step.writesState() {
 		merge.Step = Intermediate
 	}
-	local.MaxGroups, local.BatchRows = pass.MaxGroups, morselRows
+	local.MaxGroups, local.BatchRows, local.Spill = pass.MaxGroups, morselRows, Spill{}
 	local.knobs.OutputBytes = min(local.knobs.OutputBytes, transferBytes)
+	if limit := p.workerLimit(); limit > 0 {
+		local.knobs.OutputBytes = int(min(int64(local.knobs.OutputBytes), limit/16))
+	}
 	local.sparse = local.sparse || threads > fewThreads
 	p.local = &local
 
@@ -96,6 +102,16 @@ func newParallel(ctx context.Context, step *plan, in *source, threads int) (*par
 		return nil, err
 	}
 	p.merge.sparse = local.sparse
+	if p.merge.spills() {
+		final, err := newTable(p.merge, blockstore.NewBudget(0), 0)
+		if err != nil {
+			return nil, err
+		}
+		final.close()
+		if p.disk, err = newDisk(final); err != nil {
+			return nil, err
+		}
+	}
 	// With twice as many partitions as workers, a worker soon finds one that is not locked.
 	count := min(1<<bits.Len(uint(2*threads-1)), maxPartitions)
 	if len(step.Keys) == 0 {
@@ -105,6 +121,17 @@ func newParallel(ctx context.Context, step *plan, in *source, threads int) (*par
 	p.mode.Store(sample.mode())
 	p.ctx, p.cancel = context.WithCancelCause(ctx)
 	return p, nil
+}
+
+// workerLimit is each worker's share of the memory limit, or 0. Workers have 3/8 of it together.
+func (p *parallel) workerLimit() int64 { return p.budget.Limit() / 8 * 3 / int64(p.threads) }
+
+// partitionLimit is 0 unless partitions spill. Each then keeps to a share, so that none is starved by the others.
+func (p *parallel) partitionLimit() int64 {
+	if p.disk == nil {
+		return 0
+	}
+	return p.budget.Limit() / 8 * 5 / int64(len(p.partitions))
 }
 
 func (p *parallel) next() (arrow.RecordBatch, error) {
@@ -135,6 +162,40 @@ func (p *parallel) coordinate() {
 			r.close()
 		}
 	}
+	if p.disk != nil {
+		p.onAllThreads(func() error { return p.drainSpilled(p.budget.Limit() / int64(p.threads)) })
+		p.disk.push(p.tooLarge...)
+		if err := errors.Join(p.drainSpilled(0), p.disk.close()); err != nil {
+			p.cancel(err)
+		}
+	}
+}
+
+// drainSpilled merges and outputs spilled parts within a share of the memory, or with 0 in all of it.
+func (p *parallel) drainSpilled(share int64) error {
+	for p.ctx.Err() == nil {
+		part, ok := p.disk.pop()
+		if !ok {
+			break
+		}
+		r, err := p.disk.load(p.ctx, part, p.budget.Sub(share))
+		if share > 0 && errors.Is(err, errGroupTooLarge) {
+			p.disk.mu.Lock()
+			p.tooLarge = append(p.tooLarge, part)
+			p.disk.mu.Unlock()
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if err = p.countGroups(r.keys.Len()); err == nil {
+			err = p.sendAll(r.next)
+		}
+		if r.close(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // onAllThreads returns when every goroutine has. The first error cancels the others.
@@ -152,17 +213,21 @@ func (p *parallel) onAllThreads(job func() error) {
 
 // open returns a locked partition's reducer.
 func (p *parallel) open(part *partition) (r *reducer, err error) {
-	if part.reducer == nil {
-		if part.reducer, err = newReducer(p.merge, p.budget); err == nil && p.step.Step == Partial {
-			part.reducer.allowHandingOn()
-		}
+	if part.reducer != nil {
+		return part.reducer, nil
 	}
-	return part.reducer, err
+	if r, err = newReducer(p.merge, p.budget.Sub(p.partitionLimit())); err != nil {
+		return nil, err
+	}
+	if part.reducer, r.ctx = r, p.ctx; p.step.Step == Partial {
+		r.allowHandingOn()
+	}
+	return r, r.spillTo(p.disk, 0)
 }
 
-// countGroups adds new groups to the total, which MaxGroups limits.
+// countGroups changes the number of groups in memory or already output, which MaxGroups limits.
 func (p *parallel) countGroups(n int) error {
-	if n > 0 && p.groups.Add(int64(n)) > int64(p.step.MaxGroups) && p.step.limitsGroups() {
+	if n != 0 && p.groups.Add(int64(n)) > int64(p.step.MaxGroups) && p.step.limitsGroups() {
 		return groupLimitError(p.step.MaxGroups, 0)
 	}
 	return nil
@@ -210,10 +275,10 @@ func (p *parallel) sendAll(source func() (arrow.RecordBatch, error)) error {
 }
 
 func (p *parallel) Stats() Stats {
-	return Stats{
+	return p.disk.report(Stats{
 		RowsIn: p.rowsIn.Load(), Groups: p.groups.Load(), RowsHandedOn: p.handedOn.Load(),
 		Bytes: p.budget.Used(), PeakBytes: p.budget.Peak(), Tier: p.step.Tier, KeyMode: p.mode.Load().(string),
-	}
+	})
 }
 
 func (p *parallel) Close() error {

@@ -6,13 +6,17 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
 	"github.com/blockagg/blockagg/internal/simd"
+	"github.com/blockagg/blockagg/internal/spillio"
 )
 
 const (
+	maxKeys, maxAggs = 1024, 4096
+
 	defaultBatchRows = 8192
 	// defaultOutputBytes keeps a batch far below what IPC readers accept, and its copying short.
 	defaultOutputBytes = 16 << 20
@@ -40,6 +44,8 @@ func newPlan(in *arrow.Schema, cfg Config) (*plan, error) {
 		return nil, fault.New(ErrConfig, "there is no step %d", cfg.Step)
 	case len(cfg.Keys) == 0 && len(cfg.Aggs) == 0 && cfg.IsKey == nil:
 		return nil, fault.New(ErrConfig, "there is nothing to compute: give keys or aggregates")
+	case len(cfg.Keys) > maxKeys || len(cfg.Aggs) > maxAggs:
+		return nil, fault.New(ErrLimit, "there are %d keys and %d aggregates, and the limits are %d and %d", len(cfg.Keys), len(cfg.Aggs), maxKeys, maxAggs)
 	case cfg.Sorted && cfg.IsKey != nil:
 		return nil, fault.New(ErrConfig, "input cannot be sorted by key columns that change")
 	case len(cfg.Order) > len(cfg.Keys):
@@ -47,7 +53,12 @@ func newPlan(in *arrow.Schema, cfg Config) (*plan, error) {
 	case cfg.BatchRows < 0 || cfg.MaxBytes < 0 || cfg.MaxGroups < 0 || cfg.Threads < 0:
 		return nil, fault.New(ErrConfig, "BatchRows, MaxBytes, MaxGroups and Threads cannot be negative")
 	}
-	p := &plan{Config: cfg, in: in, sparse: cfg.MaxBytes > 0 && cfg.MaxBytes < tightBytes}
+	p := &plan{Config: cfg, in: in}
+	limit := p.newBudget().Limit()
+	p.sparse = limit > 0 && limit < tightBytes
+	if limit == 0 {
+		p.Spill = Spill{}
+	}
 	p.Keys, p.Aggs, p.Order = slices.Clone(cfg.Keys), slices.Clone(cfg.Aggs), slices.Clone(cfg.Order)
 	p.Sorted = cfg.Sorted && len(cfg.Keys) > 0
 	p.BatchRows = cmp.Or(cfg.BatchRows, defaultBatchRows)
@@ -67,6 +78,14 @@ func newPlan(in *arrow.Schema, cfg Config) (*plan, error) {
 	}
 	p.routines = simd.Handle(routines).Routines()
 	return p, p.findColumns()
+}
+
+// newBudget returns the budget of one aggregation.
+func (p *plan) newBudget() *blockstore.Budget { return p.Budget.Sub(p.MaxBytes) }
+
+// spills reports whether tables go to disk at the limit. A lone group cannot, and sorted input need not.
+func (p *plan) spills() bool {
+	return spillio.Handle(p.Spill).IsSet() && len(p.keyFields) > 0 && !p.Sorted
 }
 
 // limitsGroups reports whether the caller set MaxGroups.

@@ -15,6 +15,7 @@ const backlogRows = 1 << 16
 // reducer is a table that, in a Partial step, can let rows go past it when it does not reduce them.
 type reducer struct {
 	*table
+	spiller
 	schema *arrow.Schema
 	out    column.Output
 
@@ -42,6 +43,9 @@ func newReducer(p *plan, budget *blockstore.Budget) (*reducer, error) {
 func (r *reducer) close() {
 	r.table.close()
 	r.passing.close()
+	if r.buffers != nil {
+		r.buffers.Close()
+	}
 	for batch := r.copier.take(); batch != nil; batch = r.copier.take() {
 		batch.Release()
 	}
@@ -61,7 +65,7 @@ func (r *reducer) beginBatch() {
 
 func (r *reducer) add(in input, w column.Window) (err error) {
 	if r.judge == nil {
-		return r.table.add(in, w)
+		return r.addOrSpill(in, w)
 	}
 	if r.judge.sampling() {
 		r.judge.sample(r.keys.Hash(in.keys, w))
@@ -76,8 +80,10 @@ func (r *reducer) add(in input, w column.Window) (err error) {
 		r.judge.observe(w.N, 0)
 		return nil
 	}
-	err = r.table.add(in, w)
-	r.judge.observe(w.N, w.N-(r.keys.Len()-before))
+	err = r.addOrSpill(in, w)
+	if created := r.keys.Len() - before; created >= 0 { // not if the table has just spilled
+		r.judge.observe(w.N, w.N-created)
+	}
 	return err
 }
 

@@ -21,6 +21,7 @@ type table struct {
 	keys    pass.Keys
 	states  pass.States
 	budget  *blockstore.Budget
+	seed    uint64
 	limit   int64 // of the budget
 	emitted int
 	padding int // bytes that each output row gains after it leaves
@@ -33,8 +34,8 @@ func newTable(p *plan, budget *blockstore.Budget, seed uint64) (*table, error) {
 	source := blockstore.NewSource(blockstore.Options{
 		Allocator: p.Allocator, Budget: budget, BlockBytes: p.knobs.BlockBytes, Sparse: p.sparse,
 	})
-	env := pass.Env{Routines: p.routines, Source: source, Seed: seed, Knobs: p.knobs, NewKeys: groupkeys.Compose, ResultsOnly: !p.Step.writesState()}
-	t := &table{plan: p, source: source, budget: budget, limit: budget.Limit()}
+	env := pass.Env{Routines: p.routines, Source: source, Seed: seed, Knobs: p.knobs, NewKeys: groupkeys.Compose, ResultsOnly: !p.Step.writesState() && !p.spills()}
+	t := &table{plan: p, source: source, seed: seed, budget: budget, limit: budget.Limit()}
 	var err error
 	if t.states, err = accumulators.Compose(env, p.in, p.aggs, p.Step.readsState()); err == nil {
 		t.keys, err = groupkeys.Compose(env, p.keyFields, t.states.RowBytes())
@@ -112,7 +113,7 @@ func (t *table) update(in input, w column.Window, g *pass.Groups, err error) err
 
 // reserve sets aside all that a window could need if it made so many groups, so that it cannot stop half way.
 func (t *table) reserve(in input, w column.Window, groups int) bool {
-	if groups > t.MaxGroups-t.keys.Len() {
+	if groups > t.MaxGroups-t.keys.Len() || t.knobs.SpillGroups > 0 && t.spills() && t.keys.Len()+groups > t.knobs.SpillGroups {
 		return false
 	}
 	return t.limit == 0 || t.source.Hold(t.keys.Need(in.keys, w, groups)+t.states.Need(in.values, w, t.keys.Len()+groups))
@@ -144,6 +145,9 @@ func (t *table) limitError(taken int) error {
 	if t.keys.Len() == t.MaxGroups {
 		return groupLimitError(t.MaxGroups, taken)
 	}
+	if t.keys.Len() == 0 {
+		return &LimitError{taken, fmt.Sprintf("the memory limit of %d bytes has no room for even one group", t.limit)}
+	}
 	return &LimitError{taken, fmt.Sprintf("the memory limit of %d bytes is reached", t.limit)}
 }
 
@@ -168,22 +172,26 @@ func (t *table) outputRowBytes() int {
 	return max(2*(t.keys.KeyBytes()+t.states.RowBytes())+t.padding, 1)
 }
 
-// batchRows is the most rows in an output batch.
-func (t *table) batchRows() int {
-	return min(t.BatchRows, max(t.knobs.OutputBytes/t.outputRowBytes(), 1))
-}
+// batchRows is the most rows, up to most, whose fixed parts fit in so many bytes.
+func (t *table) batchRows(bytes, most int) int { return min(most, max(bytes/t.outputRowBytes(), 1)) }
 
 // emit copies the next groups into arrays, and returns how many it took.
 func (t *table) emit(out *column.Output) (int, []arrow.ArrayData) {
-	g := t.keys.Select(column.Sequence(&t.ids, t.emitted, min(t.pending(), t.batchRows())))
-	t.keys.Measure(&t.sizes, g)
-	t.states.Measure(&t.sizes, g, t.Step.writesState())
-	t.sizes.Cut(g, int64(t.outputRowBytes()), int64(t.knobs.OutputBytes))
-	arrays := append(t.keys.Emit(out, g), t.states.Emit(out, g, t.Step.writesState())...)
+	ids := column.Sequence(&t.ids, t.emitted, min(t.pending(), t.batchRows(t.knobs.OutputBytes, t.BatchRows)))
+	g, arrays := t.copyGroups(out, ids, t.Step.writesState(), t.knobs.OutputBytes)
 	t.keys.Discard(g)
 	t.states.Discard(g)
 	t.emitted += len(g.Rows)
 	return len(g.Rows), arrays
+}
+
+// copyGroups copies into arrays as many of the groups as fit in so many bytes, and at least one.
+func (t *table) copyGroups(out *column.Output, ids []uint32, asState bool, bytes int) (*pass.Groups, []arrow.ArrayData) {
+	g := t.keys.Select(ids)
+	t.keys.Measure(&t.sizes, g)
+	t.states.Measure(&t.sizes, g, asState)
+	t.sizes.Cut(g, int64(t.outputRowBytes()), int64(bytes))
+	return g, append(t.keys.Emit(out, g), t.states.Emit(out, g, asState)...)
 }
 
 // drain frees what has been emitted.

@@ -2,10 +2,12 @@ package kernels
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/internal/column"
 )
 
@@ -21,6 +23,7 @@ const (
 // frequent keys. While that table does not pay, rows go straight to the partitions.
 type worker struct {
 	*parallel
+	budget   *blockstore.Budget // its share
 	binder   *binder
 	table    *table
 	maxBytes int64
@@ -38,8 +41,15 @@ type worker struct {
 func (p *parallel) work() error {
 	w := &worker{parallel: p, trialRows: p.step.knobs.SampleRows, patience: firstPatience}
 	w.maxBytes = cmp.Or(int64(p.step.knobs.LocalBytes), max(allLocalBytes/int64(p.threads), leastLocalBytes))
-	if limit := p.budget.Limit(); limit > 0 {
-		w.maxBytes = min(w.maxBytes, limit/int64(4*p.threads))
+	w.budget = p.budget.Sub(p.workerLimit())
+	if limit := p.workerLimit(); limit > 0 {
+		w.maxBytes = min(w.maxBytes, limit/2)
+	}
+	// The lists and copies of a shuffle.
+	scratch := blockstore.NewSource(blockstore.Options{Budget: w.budget})
+	defer scratch.Close()
+	if err := scratch.Charge(int64(9*morselRows + 2*p.local.knobs.OutputBytes)); err != nil {
+		return err
 	}
 	defer w.close()
 	for {
@@ -95,9 +105,14 @@ func (w *worker) consume(batch arrow.RecordBatch, start, n int) (err error) {
 		w.skipRows -= n
 		return w.skip(n)
 	}
-	for start := 0; start < n; {
+	return w.addRows(0, n)
+}
+
+// addRows groups the bound rows from start to n.
+func (w *worker) addRows(start, n int) error {
+	for start < n {
 		pass, end := w.binder.window(start, n)
-		if err := w.table.add(w.binder.input, pass); err != nil {
+		if err := w.add(pass); err != nil {
 			return err
 		}
 		start, w.rows = end, w.rows+pass.N
@@ -106,6 +121,24 @@ func (w *worker) consume(batch arrow.RecordBatch, start, n int) (err error) {
 		w.mode.Store(mode)
 	}
 	return w.review()
+}
+
+// add groups a window in the worker's table, which it flushes if the worker's share of memory runs out.
+func (w *worker) add(pass column.Window) error {
+	for {
+		err := w.table.add(w.binder.input, pass)
+		limit, ok := errors.AsType[*LimitError](err)
+		if !ok || w.table.keys.Len() == 0 {
+			return err
+		}
+		pass = pass.Slice(limit.Taken, pass.N)
+		if err := w.flush(); err != nil {
+			return err
+		}
+		if w.table, err = newTable(w.local, w.budget, w.seed); err != nil {
+			return err
+		}
+	}
 }
 
 // review flushes a table that is full or will not pay.
@@ -163,12 +196,25 @@ func (w *worker) skip(n int) (err error) {
 		if start = end; pass.N == 0 {
 			continue
 		}
-		if ok, err := w.passing.append(w.binder.input, pass); err != nil {
+		ok, err := w.passing.append(w.binder.input, pass)
+		if err == nil && !ok {
+			// The rest goes through the table, which can take a row at a time.
+			w.skipRows = 0
+			if err := w.sendPassing(); err != nil {
+				return err
+			}
+			w.passing.close()
+			w.passing = nil
+			return w.addRows(pass.Start, n)
+		}
+		if err != nil {
 			return err
-		} else if !ok {
-			return w.passing.limitError(0)
 		}
 	}
+	return w.sendPassing()
+}
+
+func (w *worker) sendPassing() error {
 	defer w.passing.recycle()
 	return w.sendGroups(w.passing, false)
 }

@@ -6,6 +6,8 @@
 package pass
 
 import (
+	"iter"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/blockstore"
@@ -54,6 +56,8 @@ type Keys interface {
 	// Need bounds the bytes that Intern or Append would allocate to create at most so many groups.
 	Need(keys []*column.Column, w column.Window, groups int) int64
 
+	// Part yields, at most so many at a time, the ids of the interned keys whose hash begins with the given bits.
+	Part(part, bits, most int) iter.Seq[[]uint32]
 	// Select returns the groups with the given ids.
 	Select(ids []uint32) *Groups
 	// Measure adds to sizes what each group's key takes outside its row.

@@ -8,5 +8,6 @@ type Knobs struct {
 	BlockBytes     int  // size of blocks and index segments
 	OutputBytes    int  // size at which an output batch is cut
 	SampleRows     int  // rows over which reduction is judged
+	SpillGroups    int  // groups at which a table that can spill counts as full
 	LocalBytes     int  // size at which a parallel worker flushes its own table
 }

@@ -1,0 +1,76 @@
+package spill
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/spillio"
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// log implements spillio.Log. Each batch is a stream of its own, so it can be read alone.
+type log struct {
+	file    File
+	end     atomic.Int64
+	buffers sync.Pool
+}
+
+func (l *log) buffer() *bytes.Buffer {
+	if buffer, ok := l.buffers.Get().(*bytes.Buffer); ok {
+		buffer.Reset()
+		return buffer
+	}
+	return new(bytes.Buffer)
+}
+
+func (l *log) Append(batch arrow.RecordBatch) (spillio.Chunk, error) {
+	buffer := l.buffer()
+	defer l.buffers.Put(buffer)
+	writer := ipc.NewWriter(buffer, ipc.WithSchema(batch.Schema()))
+	if err := errors.Join(writer.Write(batch), writer.Close()); err != nil {
+		return spillio.Chunk{}, err
+	}
+	size := int64(buffer.Len())
+	chunk := spillio.Chunk{Offset: l.end.Add(size) - size, Size: size, Checksum: crc32.Checksum(buffer.Bytes(), castagnoli)}
+	_, err := l.file.WriteAt(buffer.Bytes(), chunk.Offset)
+	return chunk, err
+}
+
+func (l *log) Load(chunk spillio.Chunk, allocator memory.Allocator) (arrow.RecordBatch, error) {
+	buffer := l.buffer()
+	defer l.buffers.Put(buffer)
+	buffer.Grow(int(chunk.Size))
+	data := buffer.AvailableBuffer()[:chunk.Size]
+	switch n, err := l.file.ReadAt(data, chunk.Offset); {
+	case n < len(data) && (err == nil || errors.Is(err, io.EOF)):
+		return nil, fmt.Errorf("%w: it ends before byte %d", ErrDamaged, chunk.Offset+chunk.Size)
+	case n < len(data):
+		return nil, err
+	case crc32.Checksum(data, castagnoli) != chunk.Checksum:
+		return nil, fmt.Errorf("%w: the %d bytes from %d fail their checksum", ErrDamaged, chunk.Size, chunk.Offset)
+	}
+	// The limits guard against strangers' files, and the checksum shows this one to be ours.
+	reader, err := ipc.NewReader(bytes.NewReader(data), ipc.WithAllocator(allocator), ipc.WithBodySizeLimit(chunk.Size), ipc.WithMetadataSizeLimit(chunk.Size))
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Release()
+	if !reader.Next() {
+		return nil, fault.New(ErrDamaged, "a spilled batch cannot be read: %w", reader.Err())
+	}
+	reader.RecordBatch().Retain()
+	return reader.RecordBatch(), nil
+}
+
+func (l *log) Close() error { return l.file.Close() }

@@ -1,0 +1,73 @@
+// Package spill lets an aggregation that reaches its memory limit go on, using a disk.
+//
+// Set kernels.Config.Spill to [To] of a [Store], with a limit. When the limit is
+// reached, all groups are written out as state, in parts by hash, and the table
+// starts again empty. At the end each part is merged alone, and one that is still
+// too large is partitioned again.
+//
+// An aggregation uses one file, however many threads and spills it has, and
+// makes it only when it first spills. The file is a series of Arrow IPC streams,
+// each with a checksum that is kept in memory, and means nothing once the aggregation is closed.
+package spill
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/blockagg/blockagg/internal/spillio"
+	"github.com/blockagg/blockagg/kernels"
+)
+
+// ErrDamaged reports a spill file that no longer holds what was written to it.
+var ErrDamaged = errors.New("the spill file is damaged")
+
+// Store makes temporary files.
+type Store interface {
+	Create() (File, error)
+}
+
+// File is temporary storage. ReadAt and WriteAt are called from several
+// goroutines at once, and never on the same bytes. Close must discard the contents.
+type File interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+}
+
+// To returns the setting of kernels.Config.Spill that spills to store.
+func To(store Store) kernels.Spill {
+	if store == nil {
+		return kernels.Spill{}
+	}
+	return kernels.Spill(spillio.Wrap(func() (spillio.Log, error) {
+		file, err := store.Create()
+		if err != nil {
+			return nil, err
+		}
+		return &log{file: file}, nil
+	}))
+}
+
+// Dir is a Store of files that only their owner can read, in the folder of this
+// name, or in the system's temporary folder if it is empty. On Unix a file has no
+// name from the start, so not even a killed process leaves it behind.
+type Dir string
+
+// Create makes a file.
+func (d Dir) Create() (File, error) {
+	file, err := os.CreateTemp(cmp.Or(string(d), os.TempDir()), "blockagg-spill-*")
+	if err != nil {
+		return nil, err
+	}
+	if os.Remove(file.Name()) == nil {
+		return file, nil
+	}
+	return namedFile{file}, nil
+}
+
+// namedFile is for systems that do not remove an open file.
+type namedFile struct{ *os.File }
+
+func (f namedFile) Close() error { return errors.Join(f.File.Close(), os.Remove(f.Name())) }

@@ -1,0 +1,192 @@
+package kernels_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"pgregory.net/rapid"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/arrowgen"
+	"github.com/blockagg/blockagg/internal/oracle"
+	"github.com/blockagg/blockagg/internal/tuning"
+	"github.com/blockagg/blockagg/kernels"
+	"github.com/blockagg/blockagg/kernels/spill"
+)
+
+// memoryStore keeps spill files in memory, and asks before each operation whether it should fail.
+type memoryStore struct {
+	mu            sync.Mutex
+	open, created int
+	before        func(operation string, file *memoryFile) error
+}
+
+type memoryFile struct {
+	store *memoryStore
+	data  []byte
+}
+
+func (s *memoryStore) do(operation string, file *memoryFile, work func()) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.before != nil {
+		if err := s.before(operation, file); err != nil {
+			return err
+		}
+	}
+	work()
+	return nil
+}
+
+func (s *memoryStore) Create() (spill.File, error) {
+	return &memoryFile{store: s}, s.do("create", nil, func() { s.open, s.created = s.open+1, s.created+1 })
+}
+
+func (f *memoryFile) WriteAt(p []byte, offset int64) (n int, err error) {
+	err = f.store.do("write", f, func() {
+		f.data = append(f.data, make([]byte, max(int(offset)+len(p)-len(f.data), 0))...)
+		n = copy(f.data[offset:], p)
+	})
+	return n, err
+}
+
+func (f *memoryFile) ReadAt(p []byte, offset int64) (n int, err error) {
+	if err = f.store.do("read", f, func() { n = copy(p, f.data[min(int(offset), len(f.data)):]) }); err == nil && n < len(p) {
+		err = io.EOF
+	}
+	return n, err
+}
+
+func (f *memoryFile) Close() error {
+	f.store.open--
+	return f.store.do("close", f, func() {})
+}
+
+// spilling makes each table of cfg spill when it holds so many groups.
+func spilling(cfg kernels.Config, store spill.Store, groups int) kernels.Config {
+	knobs := tiny
+	knobs.SpillGroups = groups
+	cfg.MaxBytes, cfg.Spill = 1<<30, spill.To(store)
+	return kernels.WithKnobs(cfg, knobs)
+}
+
+func TestSpillingAgreesWithOracle(t *testing.T) {
+	spills := 0
+	arrowgen.Check(t, 60, func(t *rapid.T) {
+		var d draft
+		d.drawKeys(t, 0, 1)
+		d.drawAggs(t, 0, 2, 5, 9)
+		d.addKey(int64s)
+		table := arrowgen.Tables(d.columns...).Draw(t, "table")
+		table.Pattern, table.Groups, table.BatchRows = arrowgen.Uniform, 300, []int{400, 3, 500}
+		store, groups := new(memoryStore), rapid.SampledFrom([]int{5, 40}).Draw(t, "groups in memory")
+		r := arrowgen.OneOf(allPlans...).Draw(t, "plan")
+		plan := r.plan
+		r.threads, r.checked = 2, true
+		r.plan = func(t tester, in input, cfg kernels.Config) outcome { return plan(t, in, spilling(cfg, store, groups)) }
+		t.Logf("query: %+v", d.query)
+		verify(t, generate(table), d.query, r)
+		spills += min(store.created, 1)
+	})
+	if spills < 30 {
+		t.Errorf("only %d cases spilled", spills)
+	}
+}
+
+func TestARealLimitIsKeptBySpilling(t *testing.T) {
+	for _, c := range []struct {
+		shape         keyShape
+		rows, threads int
+		limit         int64
+	}{{sparseInts, 60_000, 1, 512 << 10}, {longStrings, 30_000, 1, 768 << 10}, {longStrings, 250_000, 2, 16 << 20}} {
+		in, cfg := c.shape.distinct(c.rows/5000, 5000), configFor(countByKey)
+		cfg.MaxBytes, cfg.Threads, cfg.Spill = c.limit, c.threads, spill.To(spill.Dir(t.TempDir()))
+		out := runParallel(t, in, cfg, kernels.Single)
+		cfg.MaxBytes, cfg.Keys = 0, []string{"count(*)"}
+		cfg.Aggs = []kernels.Agg{kernels.CountAll().As("keys")}
+		stats := out.lastStats()
+		if got := single(t, out.input, cfg).text(); got != fmt.Sprintf("[1 %d]", c.rows) || stats.Groups != int64(c.rows) {
+			t.Errorf("%s: counts and their keys are %s, in %d groups", c.shape.name, got, stats.Groups)
+		}
+		if stats.Spills == 0 || stats.SpilledBytes == 0 || stats.PeakBytes > c.limit || stats.Bytes != 0 {
+			t.Errorf("%s under %d: %+v", c.shape.name, c.limit, stats)
+		}
+	}
+}
+
+func TestAThousandSpillsUseOneFile(t *testing.T) {
+	store, in := new(memoryStore), sparseInts.table(arrowgen.Uniform, 200, 5, 900)
+	out := single(t, generate(in), spilling(configFor(sumByKey), store, 4))
+	must(t, out.differsFrom(solve(t, generate(in), sumByKey)))
+	if stats := out.lastStats(); stats.Spills < 1000 || store.created != 1 || store.open != 0 {
+		t.Errorf("%d spills made %d files and left %d", stats.Spills, store.created, store.open)
+	}
+}
+
+func TestSpillingKeepsChangingKeys(t *testing.T) {
+	in := inputOf(logLines(0, 100, "a"), logLines(0, 50, "b", "a"), logLines(0, 100, "a"))
+	cfg := kernels.Config{Keys: []string{"minute"}, IsKey: isLabel, Aggs: []kernels.Agg{kernels.CountAll()}}
+	out := single(t, in, spilling(cfg, new(memoryStore), 10))
+	must(t, out.differsFrom(solve(t, in, groupBy("minute label.a label.b", countAll))))
+	if out.lastStats().Spills == 0 {
+		t.Error("nothing was spilled")
+	}
+}
+
+func TestWhatSpillingCannotHelpIsAClearError(t *testing.T) {
+	const limit = 1 << 20
+	oneGroup := slices.Repeat([]arrow.RecordBatch{runsFrom(0, 8192, 1<<30)}, 40)
+	for name, c := range map[string]struct {
+		in    input
+		query oracle.Query
+	}{
+		"a key":   {inputOf(batchOf("k", textColumn(2, func(row int) string { return strings.Repeat("k", row*limit) }))), countByKey},
+		"a group": {inputOf(oneGroup...), groupBy("k", call("list", "v"))},
+	} {
+		cfg := configFor(c.query)
+		cfg.MaxBytes, cfg.Spill = limit, spill.To(new(memoryStore))
+		t.Run(name, func(t *testing.T) {
+			wantError(t, attempt(t.Context(), t, c.in, cfg).err, kernels.ErrLimit, "one group does not fit")
+		})
+	}
+	_, err := kernels.New(oneGroup[0].Schema(), kernels.Config{Keys: []string{"k"}, MaxBytes: 1000})
+	wantError(t, err, kernels.ErrLimit, "1000 bytes")
+}
+
+func TestAGroupTooLargeForOneThreadsShareGetsAllTheMemory(t *testing.T) {
+	const batches = 160 // 10 MiB of values
+	cfg := configFor(groupBy("k", call("list", "v")))
+	cfg.MaxBytes, cfg.Threads, cfg.Spill = 16<<20, 2, spill.To(new(memoryStore))
+	out := runParallel(t, inputOf(slices.Repeat([]arrow.RecordBatch{runsFrom(0, 8192, 1<<30)}, batches)...), cfg, kernels.Single)
+	if got := out.batches[0].Column(1).Data().Children()[0].Len(); rowsIn(out.batches) != 1 || got != batches*8192 {
+		t.Errorf("%d groups, the first with %d values", rowsIn(out.batches), got)
+	}
+}
+
+func TestAggregatorsShareABudget(t *testing.T) {
+	budget, in := blockstore.NewBudget(2<<20), sparseInts.distinct(1, 100_000)
+	cfg := kernels.WithKnobs(configFor(countByKey), tuning.Knobs{BlockBytes: 8192})
+	cfg.Budget = budget
+	first, second := open(t, in.schema, cfg), open(t, in.schema, cfg)
+	taken := func(agg *kernels.Aggregator) int {
+		limit, ok := errors.AsType[*kernels.LimitError](agg.Add(t.Context(), in.batches[0]))
+		if !ok {
+			t.Fatal("the budget was not reached")
+		}
+		return limit.Taken
+	}
+	alone, crowded := taken(first), taken(second)
+	must(t, first.Close())
+	if after := taken(second); crowded > alone/10 || after < alone || budget.Peak() > 2<<20 {
+		t.Errorf("rows taken: %d alone, %d beside a full one, %d after it closed; peak %d", alone, crowded, after, budget.Peak())
+	}
+	if must(t, second.Close()); budget.Used() != 0 {
+		t.Errorf("%d bytes are still in use", budget.Used())
+	}
+}
