@@ -22,6 +22,7 @@ type commandLine struct {
 	Small   smallCommand   `cmd:"" help:"Time small aggregations beside a row-wise Go map, and count allocations."`
 	Memory  memoryCommand  `cmd:"" help:"Measure resident memory and the longest calls (Linux only)."`
 	Partial partialCommand `cmd:"" help:"Measure how a polled Partial step passes rows on, and how it reduces them."`
+	Spill   spillCommand   `cmd:"" help:"Time aggregations under a memory limit, beside DuckDB."`
 	Probe   probeCommand   `cmd:"" hidden:"" help:"Take one of memory's measurements in this process."`
 }
 

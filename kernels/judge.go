@@ -9,7 +9,8 @@ const (
 
 	sketchSlots = 1 << 13
 	// farEvery is the share of keys that the far sketch follows. It remembers about sketchSlots times as many.
-	farEvery = 1 << 10
+	farEvery   = 1 << 10
+	judgeBytes = 2 * 4 * sketchSlots
 )
 
 // judge decides, a window of rows at a time, whether grouping pays.

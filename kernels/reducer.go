@@ -16,8 +16,10 @@ const backlogRows = 1 << 16
 type reducer struct {
 	*table
 	spiller
-	schema *arrow.Schema
-	out    column.Output
+	// buffers counts what the reducer holds besides tables.
+	buffers *blockstore.Source
+	schema  *arrow.Schema
+	out     column.Output
 
 	judge    *judge  // nil unless rows may be handed on
 	copier   *copier // nil unless they can be by copying
@@ -37,15 +39,14 @@ func newReducer(p *plan, budget *blockstore.Budget) (*reducer, error) {
 		t.close()
 		return nil, err
 	}
-	return &reducer{table: t, schema: schema, out: column.Output{Allocator: p.Allocator}}, nil
+	buffers := blockstore.NewSource(blockstore.Options{Budget: budget})
+	return &reducer{table: t, buffers: buffers, schema: schema, out: column.Output{Allocator: p.Allocator}}, nil
 }
 
 func (r *reducer) close() {
 	r.table.close()
 	r.passing.close()
-	if r.buffers != nil {
-		r.buffers.Close()
-	}
+	r.buffers.Close()
 	for batch := r.copier.take(); batch != nil; batch = r.copier.take() {
 		batch.Release()
 	}
@@ -54,7 +55,7 @@ func (r *reducer) close() {
 // allowHandingOn is for when somebody is known to poll.
 func (r *reducer) allowHandingOn() {
 	// Rows that went past the table would overtake those in it.
-	if r.judge == nil && len(r.keyFields) > 0 && r.IsKey == nil && !r.states.Ordered() {
+	if r.judge == nil && len(r.keyFields) > 0 && r.IsKey == nil && !r.states.Ordered() && r.buffers.Charge(judgeBytes) == nil {
 		r.judge, r.copier = &judge{windowRows: r.knobs.SampleRows}, newCopier(r.table)
 	}
 }

@@ -152,8 +152,7 @@ type spiller struct {
 	parts []part // nil until it has spilled
 	ctx   context.Context
 
-	buffers *blockstore.Source // counts the batches that are on their way
-	memory  recycler
+	memory recycler
 }
 
 // chunkBytes is the size of a spilled batch. Up to three copies exist at once.
@@ -165,7 +164,6 @@ func (r *reducer) spillTo(d *disk, round int) error {
 	if r.disk, r.round = d, round; d == nil {
 		return nil
 	}
-	r.buffers = blockstore.NewSource(blockstore.Options{Budget: r.budget})
 	return r.buffers.Charge(3 * int64(r.chunkBytes()))
 }
 
@@ -199,7 +197,7 @@ func (r *reducer) spill() error {
 	}
 	for i := range r.parts {
 		r.parts[i].round = r.round
-		for ids := range r.keys.Part(i, partBits, r.batchRows(r.chunkBytes(), defaultBatchRows)) {
+		for ids := range r.keys.Part(i, partBits, r.batchRows(r.chunkBytes(), max(r.outputRows, column.PassRows))) {
 			if err := r.spillGroups(&r.parts[i], ids); err != nil {
 				return err
 			}

@@ -17,14 +17,15 @@ import (
 // table joins keys and state in one set of rows: it takes windows of input, and then gives its groups back in order.
 type table struct {
 	*plan
-	source  *blockstore.Source
-	keys    pass.Keys
-	states  pass.States
-	budget  *blockstore.Budget
-	seed    uint64
-	limit   int64 // of the budget
-	emitted int
-	padding int // bytes that each output row gains after it leaves
+	source     *blockstore.Source
+	keys       pass.Keys
+	states     pass.States
+	budget     *blockstore.Budget
+	seed       uint64
+	limit      int64 // of the budget
+	outputRows int
+	emitted    int
+	padding    int // bytes that each output row gains after it leaves
 
 	ids   []uint32
 	sizes pass.Sizes
@@ -39,6 +40,12 @@ func newTable(p *plan, budget *blockstore.Budget, seed uint64) (*table, error) {
 	var err error
 	if t.states, err = accumulators.Compose(env, p.in, p.aggs, p.Step.readsState()); err == nil {
 		t.keys, err = groupkeys.Compose(env, p.keyFields, t.states.RowBytes())
+	}
+	if t.outputRows = p.BatchRows; err == nil && t.limit > 0 {
+		// Output takes lists of ids, addresses, sizes and sums. Those of a pass's length are already counted.
+		const listBytes = 48
+		t.outputRows = int(min(int64(p.BatchRows), max(t.limit/(32*listBytes), column.PassRows)))
+		err = source.Charge(int64(listBytes * max(t.outputRows-column.PassRows, 0)))
 	}
 	if err != nil {
 		source.Close()
@@ -177,7 +184,7 @@ func (t *table) batchRows(bytes, most int) int { return min(most, max(bytes/t.ou
 
 // emit copies the next groups into arrays, and returns how many it took.
 func (t *table) emit(out *column.Output) (int, []arrow.ArrayData) {
-	ids := column.Sequence(&t.ids, t.emitted, min(t.pending(), t.batchRows(t.knobs.OutputBytes, t.BatchRows)))
+	ids := column.Sequence(&t.ids, t.emitted, min(t.pending(), t.batchRows(t.knobs.OutputBytes, t.outputRows)))
 	g, arrays := t.copyGroups(out, ids, t.Step.writesState(), t.knobs.OutputBytes)
 	t.keys.Discard(g)
 	t.states.Discard(g)
