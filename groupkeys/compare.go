@@ -6,6 +6,7 @@ import (
 	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
 	"github.com/blockagg/blockagg/internal/simd"
 )
@@ -84,6 +85,9 @@ func (t *table) longString(lo, hi uint64) []byte {
 	return t.arena.Bytes(blockstore.Ref(lo), longLength(hi))
 }
 
+// maxValueBytes is what any string type can return.
+const maxValueBytes = 1<<31 - 1
+
 // storeLong copies the long strings of the listed keys into the arena, and puts their references in the keys.
 func (t *table) storeLong(keys []uint32) error {
 	for _, k := range t.strings {
@@ -91,6 +95,9 @@ func (t *table) storeLong(keys []uint32) error {
 		for _, i := range keys {
 			if !isLong(hi[i]) {
 				continue
+			}
+			if size := longLength(hi[i]); int64(size) > maxValueBytes {
+				return fault.New(fault.ErrLimit, "column %q has a key of %d bytes, and the limit is %d", k.field.Name, size, maxValueBytes)
 			}
 			ref, stored, err := t.arena.Alloc(longLength(hi[i]))
 			if err != nil {

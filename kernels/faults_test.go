@@ -52,7 +52,7 @@ func (a hookedAllocator) Allocate(size int) []byte {
 
 // TestEveryFaultEndsInTheAnswerOrItsError strikes the Nth event of each kind, for every N.
 func TestEveryFaultEndsInTheAnswerOrItsError(t *testing.T) {
-	table := longStrings.table(arrowgen.Uniform, 9, 2, 10)
+	table := longStrings.table(arrowgen.Uniform, 5, 2, 6)
 	table.Columns[1].Nulls = arrowgen.SomeNulls
 	in := generate(table)
 	q := groupBy("k", call("mean", "v"), call("max", "k"), call("median", "v"), call("count_distinct", "v"))

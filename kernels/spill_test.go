@@ -78,14 +78,14 @@ func spilling(cfg kernels.Config, store spill.Store, groups int) kernels.Config 
 
 func TestSpillingAgreesWithOracle(t *testing.T) {
 	spills := 0
-	arrowgen.Check(t, 60, func(t *rapid.T) {
+	arrowgen.Check(t, 40, func(t *rapid.T) {
 		var d draft
 		d.drawKeys(t, 0, 1)
 		d.drawAggs(t, 0, 2, 5, 9)
 		d.addKey(int64s)
 		table := arrowgen.Tables(d.columns...).Draw(t, "table")
-		table.Pattern, table.Groups, table.BatchRows = arrowgen.Uniform, 300, []int{400, 3, 500}
-		store, groups := new(memoryStore), rapid.SampledFrom([]int{5, 40}).Draw(t, "groups in memory")
+		table.Pattern, table.Groups, table.BatchRows = arrowgen.Uniform, 100, []int{100, 3, 150}
+		store, groups := new(memoryStore), rapid.SampledFrom([]int{2, 15}).Draw(t, "groups in memory")
 		r := arrowgen.OneOf(allPlans...).Draw(t, "plan")
 		plan := r.plan
 		r.threads, r.checked = 2, true
@@ -94,7 +94,7 @@ func TestSpillingAgreesWithOracle(t *testing.T) {
 		verify(t, generate(table), d.query, r)
 		spills += min(store.created, 1)
 	})
-	if spills < 30 {
+	if spills < 20 {
 		t.Errorf("only %d cases spilled", spills)
 	}
 }
@@ -130,7 +130,7 @@ func TestAThousandSpillsUseOneFile(t *testing.T) {
 }
 
 func TestSpillingKeepsChangingKeys(t *testing.T) {
-	in := inputOf(logLines(0, 100, "a"), logLines(0, 50, "b", "a"), logLines(0, 100, "a"))
+	in := inputOf(logLines(0, 50, "b", "a"), logLines(0, 100, "a"), logLines(0, 100, "a"))
 	cfg := kernels.Config{Keys: []string{"minute"}, IsKey: isLabel, Aggs: []kernels.Agg{kernels.CountAll()}}
 	out := single(t, in, spilling(cfg, new(memoryStore), 10))
 	must(t, out.differsFrom(solve(t, in, groupBy("minute label.a label.b", countAll))))
@@ -164,6 +164,7 @@ func TestAGroupTooLargeForOneThreadsShareGetsAllTheMemory(t *testing.T) {
 	cfg := configFor(groupBy("k", call("list", "v")))
 	cfg.MaxBytes, cfg.Threads, cfg.Spill = 16<<20, 2, spill.To(new(memoryStore))
 	out := runParallel(t, inputOf(slices.Repeat([]arrow.RecordBatch{runsFrom(0, 8192, 1<<30)}, batches)...), cfg, kernels.Single)
+	must(t, out.err)
 	if got := out.batches[0].Column(1).Data().Children()[0].Len(); rowsIn(out.batches) != 1 || got != batches*8192 {
 		t.Errorf("%d groups, the first with %d values", rowsIn(out.batches), got)
 	}

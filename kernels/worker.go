@@ -45,6 +45,9 @@ func (p *parallel) work() error {
 	if limit := p.workerLimit(); limit > 0 {
 		w.maxBytes = min(w.maxBytes, limit/2)
 	}
+	if limit := p.partitionLimit(); limit > 0 {
+		w.maxBytes = min(w.maxBytes, limit/4) // all of it may be one group, which a partition has to take at once
+	}
 	// The lists and copies of a shuffle.
 	scratch := blockstore.NewSource(blockstore.Options{Budget: w.budget})
 	defer scratch.Close()
