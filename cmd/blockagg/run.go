@@ -6,30 +6,48 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/blockagg/blockagg/dispatch"
 	"github.com/blockagg/blockagg/internal/job"
 	"github.com/blockagg/blockagg/internal/scan"
 	"github.com/blockagg/blockagg/kernels"
+	"github.com/blockagg/blockagg/kernels/spill"
 )
 
 type runCommand struct {
 	Files []string `arg:"" name:"file" help:"Parquet or Arrow IPC files, known by content; - is standard input."`
 
-	By      []string      `sep:"none" placeholder:"A,B" help:"Columns to group by. Repeatable. With none, all rows are one group."`
-	Agg     []string      `sep:"none" placeholder:"CALL" help:"An aggregate, such as 'sum(price) as total' or 'count(*) filter paid'. Repeatable. With none, the result is the distinct keys. Functions: ${functions}."`
-	Where   string        `placeholder:"COLUMN" help:"Use only the rows where this bool column is true."`
-	Sorted  bool          `help:"The input is sorted by the --by columns, so groups come out in order, in bounded memory. Declare another direction as in --by 'day desc'."`
-	OrderBy []string      `sep:"none" placeholder:"'A desc,B'" help:"Sort the result, or with neither --by nor --agg, the input's rows. Repeatable. Nulls come last unless 'nulls first' follows."`
-	Limit   *int          `placeholder:"K" help:"Keep only the first K rows of the result."`
-	Output  string        `short:"o" placeholder:"FILE" help:"Write to a .parquet, .arrow, .arrows or .csv file; - is an Arrow stream on standard output (default: show a table)."`
-	Step    string        `enum:"single,partial,intermediate,final" default:"single" placeholder:"STEP" help:"single (rows to results, the default), partial (rows to state), intermediate (state to state) or final (state to results)."`
-	Threads int           `placeholder:"N" help:"Threads to decode and aggregate on (default: one for each CPU)."`
-	Tier    dispatch.Tier `default:"auto" placeholder:"TIER" help:"Kernels to use: auto (the best for this CPU, the default), portable, avx2 or neon."`
-	Stats   bool          `help:"Print counts and peak memory as one JSON object on standard error."`
+	By       []string      `sep:"none" placeholder:"A,B" help:"Columns to group by. Repeatable. With none, all rows are one group."`
+	Agg      []string      `sep:"none" placeholder:"CALL" help:"An aggregate, such as 'sum(price) as total' or 'count(*) filter paid'. Repeatable. With none, the result is the distinct keys. Functions: ${functions}."`
+	Where    string        `placeholder:"COLUMN" help:"Use only the rows where this bool column is true."`
+	Sorted   bool          `help:"The input is sorted by the --by columns, so groups come out in order, in bounded memory. Declare another direction as in --by 'day desc'."`
+	OrderBy  []string      `sep:"none" placeholder:"'A desc,B'" help:"Sort the result, or with neither --by nor --agg, the input's rows. Repeatable. Nulls come last unless 'nulls first' follows."`
+	Limit    *int          `placeholder:"K" help:"Keep only the first K rows of the result."`
+	Output   string        `short:"o" placeholder:"FILE" help:"Write to a .parquet, .arrow, .arrows or .csv file; - is an Arrow stream on standard output (default: show a table)."`
+	Step     string        `enum:"single,partial,intermediate,final" default:"single" placeholder:"STEP" help:"single (rows to results, the default), partial (rows to state), intermediate (state to state) or final (state to results)."`
+	Threads  int           `placeholder:"N" help:"Threads to decode and aggregate on (default: one for each CPU)."`
+	Memory   byteSize      `placeholder:"SIZE" help:"Limit the aggregation's memory, as in 256MiB, and spill to disk past it."`
+	SpillDir string        `type:"existingdir" placeholder:"DIR" help:"Where --memory spills (default: the system's temporary folder)."`
+	Tier     dispatch.Tier `default:"auto" placeholder:"TIER" help:"Kernels to use: auto (the best for this CPU, the default), portable, avx2 or neon."`
+	Stats    bool          `help:"Print counts and peak memory as one JSON object on standard error."`
+}
+
+// byteSize is a positive number of bytes, with or without a unit.
+type byteSize int64
+
+func (b *byteSize) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size == 0 || size > math.MaxInt64 {
+		return fmt.Errorf("%q is not a size such as 256MiB or 2GB", text)
+	}
+	*b = byteSize(size)
+	return nil
 }
 
 // maxThreads is far above any CPU count; each thread costs memory, so a typing slip could exhaust it.
@@ -68,7 +86,10 @@ func (c *runCommand) Run(env *job.Env) error {
 	cpus := runtime.GOMAXPROCS(0)
 	threads := cmp.Or(c.Threads, cpus)
 	clauses := job.Clauses{By: c.By, Aggs: c.Agg, Where: c.Where, OrderBy: c.OrderBy, Limit: c.Limit}
-	query, err := job.ParseQuery(clauses, kernels.Config{Step: steps[c.Step], Sorted: c.Sorted, Threads: threads, Tier: c.Tier})
+	query, err := job.ParseQuery(clauses, kernels.Config{
+		Step: steps[c.Step], Sorted: c.Sorted, Threads: threads, Tier: c.Tier,
+		MaxBytes: int64(c.Memory), Spill: spill.To(spill.Dir(c.SpillDir)),
+	})
 	if err != nil {
 		return wrongCall{err}
 	}
@@ -81,13 +102,14 @@ func (c *runCommand) Run(env *job.Env) error {
 		return err
 	}
 	return json.NewEncoder(env.Stderr).Encode(statsReport{
-		RowsIn:    stats.RowsIn,
-		Groups:    stats.Groups,
-		Tier:      stats.Tier,
-		KeyMode:   stats.KeyMode,
-		PeakBytes: stats.PeakBytes,
-		Threads:   threads,
-		Seconds:   float64(time.Since(start).Microseconds()) / 1e6,
+		RowsIn:       stats.RowsIn,
+		Groups:       stats.Groups,
+		Tier:         stats.Tier,
+		KeyMode:      stats.KeyMode,
+		PeakBytes:    stats.PeakBytes,
+		SpilledBytes: stats.SpilledBytes,
+		Threads:      threads,
+		Seconds:      float64(time.Since(start).Microseconds()) / 1e6,
 	})
 }
 
@@ -114,6 +136,10 @@ func (c *runCommand) checkClauses() error {
 		return errors.New("nothing to compute: give --by, --agg, --where, --order-by or --limit")
 	case !groups && step != kernels.Single:
 		return fmt.Errorf("--step %s needs --by or --agg", c.Step)
+	case !groups && c.Memory > 0:
+		return errors.New("--memory limits an aggregation, so it needs --by or --agg")
+	case c.SpillDir != "" && c.Memory == 0:
+		return errors.New("--spill-dir needs --memory")
 	case c.Sorted && len(c.By) == 0:
 		return errors.New("--sorted needs --by, the columns that the input is sorted by")
 	case c.Limit != nil && *c.Limit < 0:
@@ -125,11 +151,12 @@ func (c *runCommand) checkClauses() error {
 }
 
 type statsReport struct {
-	RowsIn    int64         `json:"rows_in"`
-	Groups    int64         `json:"groups"`
-	Tier      dispatch.Tier `json:"tier"`
-	KeyMode   string        `json:"key_mode"`
-	PeakBytes int64         `json:"peak_bytes"`
-	Threads   int           `json:"threads"`
-	Seconds   float64       `json:"seconds"`
+	RowsIn       int64         `json:"rows_in"`
+	Groups       int64         `json:"groups"`
+	Tier         dispatch.Tier `json:"tier"`
+	KeyMode      string        `json:"key_mode"`
+	PeakBytes    int64         `json:"peak_bytes"`
+	SpilledBytes int64         `json:"spilled_bytes"`
+	Threads      int           `json:"threads"`
+	Seconds      float64       `json:"seconds"`
 }
