@@ -22,6 +22,11 @@ type Spec struct {
 	Args []string
 	// Name names the result column, and starts the names of the state columns.
 	Name string
+	// Filter, unless empty, names a bool column. Rows where it is not true are skipped.
+	Filter string
+	// Quantile is the q of "quantile_cont", and N the n of "min_n" and "max_n".
+	Quantile float64
+	N        int
 }
 
 // Options configures an Accumulator. The zero value is ready to use.
@@ -62,7 +67,7 @@ func New(in *arrow.Schema, specs []Spec, opts Options) (*Accumulator, error) {
 	}
 	aggs := make([]pass.Agg, len(specs))
 	for i, spec := range specs {
-		aggs[i] = pass.Agg{Func: spec.Func, Args: spec.Args, Name: spec.Name}
+		aggs[i] = pass.Agg{Func: spec.Func, Args: spec.Args, Name: spec.Name, Filter: spec.Filter, Quantile: spec.Quantile, N: spec.N}
 	}
 	source := blockstore.NewSource(blockstore.Options{Allocator: opts.Allocator, Budget: opts.Budget})
 	env := pass.Env{Routines: simd.Handle(routines).Routines(), Source: source}

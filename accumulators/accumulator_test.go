@@ -98,3 +98,15 @@ func ExampleAccumulator() {
 	fmt.Println(results.Column(0))
 	// Output: [5 9]
 }
+
+func TestSpecCarriesParameters(t *testing.T) {
+	specs := specsOf("quantile_cont", "max_n")
+	specs[0].Quantile, specs[1].N = 0.75, 2
+	a := must(New(int32s, specs, Options{}))
+	if err := a.Update(1, make([]uint32, 3), values(`[10, 30, 20]`)); err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(must(a.Results([]uint32{0})).Columns()); got != "[[25] [[30 20]]]" {
+		t.Errorf("got %s", got)
+	}
+}

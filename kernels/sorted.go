@@ -140,8 +140,8 @@ func (s *sorter) refuse(row, taken int) error {
 
 func (s *sorter) addRuns(in input, w column.Window) error {
 	first := s.keys.Len()
-	ends := append(column.Scratch(&s.ends, w.N+1)[:0], s.heads...)
-	if ends = append(ends, uint32(w.N)); ends[0] == 0 {
+	ends := column.Scratch(&s.ends, w.N+1)[:len(s.heads)+1]
+	if ends[copy(ends, s.heads)] = uint32(w.N); ends[0] == 0 {
 		ends = ends[1:]
 	} else {
 		first-- // the open group goes on

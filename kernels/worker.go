@@ -51,7 +51,11 @@ func (p *parallel) work() error {
 	// The lists and copies of a shuffle.
 	scratch := blockstore.NewSource(blockstore.Options{Budget: w.budget})
 	defer scratch.Close()
-	if err := scratch.Charge(int64(9*morselRows + 2*p.local.knobs.OutputBytes)); err != nil {
+	bytes := 9 * morselRows
+	if p.workerLimit() > 0 {
+		bytes += 2 * p.local.knobs.OutputBytes // the most that the copies can grow to
+	}
+	if err := scratch.Charge(int64(bytes)); err != nil {
 		return err
 	}
 	defer w.close()
