@@ -134,7 +134,7 @@ func TestOutputOfNestedKeysIsCutByBytes(t *testing.T) {
 }
 
 func TestUngroupableTypesAreRefusedAtAnyDepth(t *testing.T) {
-	deep := arrow.DataType(int64s)
+	deep := int64s
 	for range column.MaxDepth {
 		deep = arrow.ListOf(deep)
 	}
