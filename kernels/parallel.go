@@ -70,7 +70,8 @@ type parallel struct {
 type partition struct {
 	sync.Mutex
 	reducer *reducer // nil until it gets a row
-	_       [48]byte // a cache line to itself
+	err     error    // after which the reducer must not be touched
+	_       [32]byte // a cache line to itself
 }
 
 func newParallel(ctx context.Context, step *plan, in *source, threads int) (*parallel, error) {

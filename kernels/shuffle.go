@@ -72,7 +72,11 @@ func (s *shuffler) send(hasher pass.Keys, state input, n int, rows *binder) erro
 			waiting[0].Lock()
 		}
 		waiting[0], waiting[next] = waiting[next], waiting[0]
-		err := s.mergeShare(waiting[0], state)
+		err := waiting[0].err
+		if err == nil {
+			err = s.mergeShare(waiting[0], state)
+			waiting[0].err = err
+		}
 		waiting[0].Unlock()
 		if err != nil {
 			return err

@@ -84,8 +84,8 @@ func TestSpillingAgreesWithOracle(t *testing.T) {
 		d.drawAggs(t, 0, 2, 5, 9)
 		d.addKey(int64s)
 		table := arrowgen.Tables(d.columns...).Draw(t, "table")
-		table.Pattern, table.Groups, table.BatchRows = arrowgen.Uniform, 100, []int{100, 3, 150}
-		store, groups := new(memoryStore), rapid.SampledFrom([]int{2, 15}).Draw(t, "groups in memory")
+		table.Pattern, table.Groups, table.BatchRows = arrowgen.Uniform, rapid.SampledFrom([]int{20, 100}).Draw(t, "groups"), []int{100, 3, 150}
+		store, groups := new(memoryStore), rapid.SampledFrom([]int{2, 15, 15}).Draw(t, "groups in memory")
 		r := arrowgen.OneOf(allPlans...).Draw(t, "plan")
 		plan := r.plan
 		r.threads, r.checked = 2, true
@@ -116,6 +116,23 @@ func TestARealLimitIsKeptBySpilling(t *testing.T) {
 		}
 		if stats.Spills == 0 || stats.SpilledBytes == 0 || stats.PeakBytes > c.limit || stats.Bytes != 0 {
 			t.Errorf("%s under %d: %+v", c.shape.name, c.limit, stats)
+		}
+	}
+}
+
+func TestRowsThatSkipTheIndexKeepTheirOrder(t *testing.T) {
+	for _, shape := range []keyShape{sparseInts, longStrings} {
+		in := shape.distinct(12, 40)
+		in.batches = slices.Concat(in.batches, in.batches, in.batches)
+		for i, batch := range in.batches {
+			in.batches[i] = batchOf("k v", batch.Column(0), withNulls(intColumn(40, func(row int) int64 { return int64(i*row + i) }), i))
+		}
+		in, q := inputOf(in.batches...), groupBy("k", everyCall("v", int64s)...)
+		out := single(t, in, spilling(configFor(q), new(memoryStore), 100))
+		must(t, out.differsFrom(solve(t, in, q)))
+		// An indexed table is filled to its 100 groups, but ungrouped rows go a whole batch at a time.
+		if spills := out.lastStats().Spills; spills <= 36*40/100+1 {
+			t.Errorf("%s: %d spills", shape.name, spills)
 		}
 	}
 }

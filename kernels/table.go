@@ -186,10 +186,15 @@ func (t *table) batchRows(bytes, most int) int { return min(most, max(bytes/t.ou
 func (t *table) emit(out *column.Output) (int, []arrow.ArrayData) {
 	ids := column.Sequence(&t.ids, t.emitted, min(t.pending(), t.batchRows(t.knobs.OutputBytes, t.outputRows)))
 	g, arrays := t.copyGroups(out, ids, t.Step.writesState(), t.knobs.OutputBytes)
-	t.keys.Discard(g)
-	t.states.Discard(g)
+	t.discard(g)
 	t.emitted += len(g.Rows)
 	return len(g.Rows), arrays
+}
+
+// discard frees what g's groups hold outside their rows.
+func (t *table) discard(g *pass.Groups) {
+	t.keys.Discard(g)
+	t.states.Discard(g)
 }
 
 // copyGroups copies into arrays as many of the groups as fit in so many bytes, and at least one.
