@@ -53,6 +53,7 @@ type labelForm struct{ name, fingerprint string }
 
 type presentLabel struct {
 	*column.Column
+	arrives       arrow.DataType
 	reader        column.Reader
 	number, place int
 }
@@ -91,8 +92,12 @@ func (l *labels) findLabels(schema *arrow.Schema) error {
 			return err
 		}
 		form := labelForm{field.Name, field.Type.Fingerprint()}
-		if l.columns[form] == nil {
-			l.columns[form] = &presentLabel{Column: column.New(field, l.routines)}
+		// A fingerprint leaves out the width of a fixed-size binary, which a refused batch may have had wrong.
+		if old := l.columns[form]; old == nil || !arrow.TypeEqual(old.arrives, field.Type) {
+			if old != nil {
+				old.Release()
+			}
+			l.columns[form] = &presentLabel{Column: column.New(field, l.routines), arrives: field.Type}
 		}
 		label := l.columns[form]
 		label.number, label.place = number, place
