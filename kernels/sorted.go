@@ -91,6 +91,7 @@ func (s *sorter) add(in input, w column.Window) (err error) {
 		if rowOf(part, 0) == s.lastStart && (len(s.finished) == 0 || s.keys.Len() >= defaultBatchRows) {
 			s.rotate()
 		}
+		part = s.relieve(part)
 		for i := 1; i < part.N && rowOf(part, 0) < s.lastStart && rowOf(part, part.N-1) >= s.lastStart; i++ {
 			if rowOf(part, i) == s.lastStart {
 				part = part.Slice(0, i)
@@ -112,6 +113,24 @@ func (s *sorter) add(in input, w column.Window) (err error) {
 	return err
 }
 
+// relieve rotates at the next group's start once half the memory is used, and returns the rows to take first.
+// A limit that fell inside a group would otherwise find no finished table to free.
+func (s *sorter) relieve(w column.Window) column.Window {
+	if s.limit == 0 || len(s.finished) > 0 || s.budget.Used() < s.limit/2 {
+		return w
+	}
+	if s.starts[rowOf(w, 0)] {
+		s.rotate()
+		return w
+	}
+	for i := 1; i < w.N; i++ {
+		if s.starts[rowOf(w, i)] {
+			return w.Slice(0, i)
+		}
+	}
+	return w
+}
+
 // admit lists the window's rows that start a group, and reserves for them.
 func (s *sorter) admit(in input, w column.Window) bool {
 	s.heads = column.Scratch(&s.heads, w.N)[:0]
@@ -129,13 +148,14 @@ func (s *sorter) overGroups(more int) bool {
 
 // refuse reports a limit, and makes the finished groups ready so that the caller can free their memory.
 func (s *sorter) refuse(row, taken int) error {
+	err := s.limitError(taken) // before rotating, after which the table would seem never to have had room
 	if !s.starts[row] {
-		return s.limitError(taken)
+		return err
 	}
 	if s.rotate(); s.overGroups(1) {
 		return groupLimitError(s.MaxGroups, taken)
 	}
-	return s.limitError(taken)
+	return err
 }
 
 func (s *sorter) addRuns(in input, w column.Window) error {
