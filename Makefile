@@ -8,9 +8,9 @@ build:
 test:
 	go test ./...
 
-# Keys past 2 and 4 GiB. Needs about 8 GiB of memory.
+# Keys past 2 and 4 GiB, and spilling at scale. Needs about 8 GiB of memory and 3 GiB of disk.
 test-long:
-	BLOCKAGG_LONG=1 go test -count=1 -timeout 30m ./kernels
+	BLOCKAGG_LONG=1 go test -count=1 -timeout 30m ./kernels ./cmd/blockagg
 
 generate:
 	go generate ./...
