@@ -45,6 +45,7 @@ type lists struct {
 }
 
 func (s *set) newLists(layout column.Layout) *lists {
+	s.collects = true
 	return &lists{chains: s.newChains(), layout: layout}
 }
 

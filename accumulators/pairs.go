@@ -241,4 +241,7 @@ func (a poolAllocator) Reallocate(size int, old []byte) []byte {
 	return block
 }
 
+// AllocatesZeros spares the Source that calls from clearing each block again.
+func (poolAllocator) AllocatesZeros() {}
+
 func (a poolAllocator) Free(block []byte) { a.pool.Put(block) }

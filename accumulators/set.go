@@ -14,9 +14,10 @@ import (
 // set is the state of all aggregates of one table. It implements pass.States.
 type set struct {
 	pass.Env
-	schema  *arrow.Schema
-	merging bool // the input is state
-	ordered bool
+	schema   *arrow.Schema
+	merging  bool // the input is state
+	ordered  bool
+	collects bool
 
 	inputs   []*input
 	cells    []cell
@@ -123,8 +124,9 @@ func share[C cell](s *set, kind string, in *input, create func() C) C {
 	return s.shared[key].(C)
 }
 
-func (s *set) RowBytes() int { return s.rowBytes }
-func (s *set) Ordered() bool { return s.ordered }
+func (s *set) RowBytes() int  { return s.rowBytes }
+func (s *set) Ordered() bool  { return s.ordered }
+func (s *set) Collects() bool { return s.collects }
 
 func (s *set) Place(offset int) {
 	for _, slot := range s.slots {

@@ -43,7 +43,9 @@ func (p *Pool) allocate(size int) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		clear(block)
+		if _, zeroed := allocator.(interface{ AllocatesZeros() }); !zeroed {
+			clear(block)
+		}
 		p.source.track(block, nil)
 		return block, nil
 	}

@@ -51,9 +51,11 @@ type parallel struct {
 	cancel context.CancelCauseFunc
 	// step is the caller's plan. local turns its input into state, and merge state into its output.
 	step, local, merge *plan
-	threads            int
-	budget             *blockstore.Budget
-	seed               uint64 // of the hash that chooses partitions
+	// ungrouped means that partitions take the input's rows, since state that keeps every value would be no smaller.
+	ungrouped bool
+	threads   int
+	budget    *blockstore.Budget
+	seed      uint64 // of the hash that chooses partitions
 
 	disk       *disk
 	tooLarge   []part // spilled parts that need more than one thread's share of memory; under disk.mu
@@ -99,7 +101,9 @@ func newParallel(ctx context.Context, step *plan, in *source, threads int) (*par
 	sample.close()
 	// A batch that one worker takes whole keeps the order of its rows.
 	p.feed.whole = sample.states.Ordered()
-	if p.merge, err = newPlan(sample.schema, merge); err != nil {
+	if p.ungrouped = sample.states.Collects() && len(step.Keys) > 0 && !step.Step.readsState(); p.ungrouped {
+		p.merge = new(*step)
+	} else if p.merge, err = newPlan(sample.schema, merge); err != nil {
 		return nil, err
 	}
 	p.merge.sparse = local.sparse

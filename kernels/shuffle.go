@@ -39,6 +39,9 @@ type share struct {
 func newShuffler(p *parallel) *shuffler {
 	s := &shuffler{parallel: p}
 	s.out.Allocator = &s.memory
+	if p.ungrouped {
+		return s
+	}
 	for _, field := range p.merge.in.Fields() {
 		s.columns = append(s.columns, column.New(field, p.merge.routines))
 	}
@@ -60,7 +63,7 @@ func (s *shuffler) sendArrays(hasher pass.Keys, arrays []arrow.ArrayData, n int)
 	return s.send(hasher, input{keys: s.columns[:keys], values: s.columns[keys:]}, n, new(binder))
 }
 
-// send merges those of n rows that rows lets pass. The values are in the order of the state's columns.
+// send merges those of n rows that rows lets pass. Unless they are the input's, the values are in the order of the state's columns.
 func (s *shuffler) send(hasher pass.Keys, state input, n int, rows *binder) error {
 	s.sort(hasher, state.keys, n, rows)
 
@@ -137,15 +140,9 @@ func (s *shuffler) mergeShare(sh share, state input) error {
 	if err != nil {
 		return err
 	}
-	if s.positions == nil {
-		s.positions = r.states.Inputs()
+	if !s.ungrouped {
+		state.values = s.readBy(r, state)
 	}
-	s.values = s.values[:0]
-	for _, position := range s.positions {
-		s.values = append(s.values, state.values[position-len(state.keys)])
-	}
-	state.values = s.values
-
 	groups, handedOn := r.keys.Len(), r.handedOn
 	r.beginBatch()
 	// Equal passes, so that none is too short to hide its cache misses.
@@ -155,6 +152,9 @@ func (s *shuffler) mergeShare(sh share, state input) error {
 			return err
 		}
 	}
+	if s.ungrouped && r.mode() != s.mode.Load() {
+		s.mode.Store(r.mode())
+	}
 	if err := s.countGroups(r.keys.Len() - groups); err != nil {
 		return err
 	}
@@ -163,6 +163,18 @@ func (s *shuffler) mergeShare(sh share, state input) error {
 	}
 	s.handedOn.Add(r.handedOn - handedOn)
 	return s.sendAll(r.poll)
+}
+
+// readBy puts the state's columns in the order in which a partition reads them.
+func (s *shuffler) readBy(r *reducer, state input) []*column.Column {
+	if s.positions == nil {
+		s.positions = r.states.Inputs()
+	}
+	s.values = s.values[:0]
+	for _, position := range s.positions {
+		s.values = append(s.values, state.values[position-len(state.keys)])
+	}
+	return s.values
 }
 
 func (s *shuffler) release() {

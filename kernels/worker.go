@@ -108,6 +108,9 @@ func (w *worker) consume(batch arrow.RecordBatch, start, n int) (err error) {
 		return err
 	}
 	w.rowsIn.Add(int64(n))
+	if w.ungrouped {
+		return w.shuffler.send(w.table.keys, w.binder.input, n, w.binder)
+	}
 	if w.skipRows > 0 {
 		w.skipRows -= n
 		return w.skip(n)

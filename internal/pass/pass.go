@@ -82,6 +82,8 @@ type States interface {
 	RowBytes() int
 	// Ordered reports whether some aggregate depends on the order of its input.
 	Ordered() bool
+	// Collects reports whether some state grows with the input, so that grouping rows hardly shrinks them.
+	Collects() bool
 	// Place sets where in a row the state starts.
 	Place(offset int)
 
