@@ -103,9 +103,10 @@ func splitTexts(texts [][]byte, data []byte) [][]byte {
 }
 
 // demandFor bounds what adding so many bytes to so many chains asks of the store. Of a chain's new
-// chunks all but the last are filled, and that is no larger than the first and the filled ones together.
+// chunks all but the last are filled, and that is no larger than the first and the filled ones together,
+// nor than the largest size of chunk.
 func (c *chains) demandFor(bytes int64, chains int) int64 {
-	chunks := 2*bytes + int64(chains)*int64(chunkSize(c.longest))
+	chunks := min(2*bytes+int64(chains)*int64(chunkSize(c.longest)), bytes+int64(chains)*largestChunk)
 	return chunks + chunks/(firstChunk/linkBytes)
 }
 

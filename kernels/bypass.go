@@ -58,7 +58,7 @@ func (r *reducer) addUngrouped(in input, w column.Window) (ok bool, err error) {
 			return false, err
 		}
 		for start := 0; start < r.keys.Len(); start += column.PassRows {
-			r.discard(r.keys.Select(column.Sequence(&r.table.ids, start, min(column.PassRows, r.keys.Len()-start))))
+			r.discard(r.keys.Select(column.Sequence(&r.ids, start, min(column.PassRows, r.keys.Len()-start))))
 		}
 		r.recycle()
 	}
