@@ -2,6 +2,7 @@ package scan
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 )
 
@@ -69,7 +70,9 @@ func (d *arrowFileDecoder) close() { _ = d.input.Close() }
 func project(batch arrow.RecordBatch, columns []column) []arrow.Array {
 	chosen := make([]arrow.Array, len(columns))
 	for i, c := range columns {
-		chosen[i] = batch.Column(c.index)
+		if chosen[i] = batch.Column(c.index); nestsDictionaries(chosen[i].DataType(), false) {
+			chosen[i] = array.MakeFromData(detached(chosen[i].Data()))
+		}
 	}
 	return chosen
 }

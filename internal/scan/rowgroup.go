@@ -114,11 +114,17 @@ func (c *chunkReader) advance(rows int64) error {
 func sharingDictionary(next, previous arrow.Array) arrow.Array {
 	coded, _ := next.(*array.Dictionary)
 	before, _ := previous.(*array.Dictionary)
-	if coded != nil && before != nil && array.Equal(coded.Dictionary(), before.Dictionary()) {
-		return array.NewDictionaryArray(coded.DataType(), coded.Indices(), before.Dictionary())
+	if coded == nil {
+		next.Retain()
+		return next
 	}
-	next.Retain()
-	return next
+	if before != nil && array.Equal(coded.Dictionary(), before.Dictionary()) {
+		coded = array.NewDictionaryArray(coded.DataType(), coded.Indices(), before.Dictionary())
+	} else {
+		coded.Retain()
+	}
+	coded.Dictionary() // its first call writes, so it must come before another goroutine has the array
+	return coded
 }
 
 func (c *chunkReader) release() {
