@@ -13,7 +13,7 @@ func median(s sample) answer {
 // quantile interpolates between the two values around position q·(n-1).
 func quantile(s sample) answer {
 	values := s.sorted()
-	position := s.agg.Quantile * float64(s.rows-1)
+	position := float64(s.agg.Quantile * float64(s.rows-1)) // rounded, so that arm64 cannot fuse it with the subtraction below
 	low, high := values[int(math.Floor(position))], values[int(math.Ceil(position))]
 	if isNonFinite(low) || isNonFinite(high) {
 		// Any weighted mean with a non-finite end equals the plain sum.
