@@ -93,14 +93,14 @@ func (c *chains) extendTexts(g *pass.Groups, texts [][]byte, list []uint32) erro
 	return nil
 }
 
-// splitTexts appends to texts the strings in the bytes of a chain.
-func splitTexts(texts [][]byte, data []byte) [][]byte {
-	for len(data) > 0 {
-		end := lengthBytes + int(binary.LittleEndian.Uint32(data))
-		texts, data = append(texts, data[lengthBytes:end]), data[end:]
-	}
-	return texts
+// nextText splits the first string off the bytes of a chain.
+func nextText(data []byte) (text, rest []byte) {
+	end := lengthBytes + int(binary.LittleEndian.Uint32(data))
+	return data[lengthBytes:end], data[end:]
 }
+
+// mostBytes bounds the size of every chain.
+func (c *chains) mostBytes() int64 { return (&chain{chunks: c.longest}).size() }
 
 // demandFor bounds what adding so many bytes to so many chains asks of the store. Of a chain's new
 // chunks all but the last are filled, and that is no larger than the first and the filled ones together,

@@ -57,6 +57,7 @@ func (p *planner) argAndKey(op op) (arg, key *input, err error) {
 	if key, err = p.readablePart(string(op)); err != nil {
 		return nil, nil, err
 	}
+	p.require(arg, nullWith, key)
 	return arg, p.inputAt(key.position, nil, arg), nil
 }
 
@@ -67,7 +68,8 @@ type contest struct {
 	prize      *held // another column's value from the winning row, or nil
 	store      *store
 
-	winners, nulls []uint32
+	winners []uint32
+	nulls   *[]uint32
 }
 
 func (s *set) newContest(by order) *contest {
@@ -75,7 +77,7 @@ func (s *set) newContest(by order) *contest {
 	if by.isRanked() {
 		size = 8
 	}
-	return &contest{order: by, best: s.newSlot(size), seen: s.newSlot(1), store: &s.store}
+	return &contest{order: by, best: s.newSlot(size), seen: s.newSlot(1), store: &s.store, nulls: &s.nullScratch}
 }
 
 func (c *contest) update(g *pass.Groups, n int) error {
@@ -118,13 +120,26 @@ func (c *contest) demand(rows, groups int) int64 {
 }
 
 func (c *contest) emit(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
-	nulls := unseen(&c.nulls, g, c.seen)
-	if !c.isRanked() {
-		return c.fromTexts(out, typ, textsIn(g, c.best), nulls)
+	nulls := unseen(c.nulls, g, c.seen)
+	if c.in.Kind.IsBytes() {
+		return emitTexts(out, typ, g, c.best, nulls)
 	}
-	ranks := make([]uint64, len(g.Rows))
-	pass.Gather(ranks, g.Rows, c.best.offset)
-	return c.fromRanks(out, typ, ranks, nulls)
+	return fixedArray(out, typ, len(g.Rows), nulls, func(values []byte, from, to int) {
+		rows := g.Rows[from:to]
+		if !c.isRanked() {
+			for i, row := range rows {
+				c.undigit(values, i, pass.At[text](row, c.best.offset).bytes())
+			}
+			return
+		}
+		ranks := column.Scratch(&c.rankScratch, len(rows))
+		for i, row := range rows {
+			if ranks[i] = *pass.At[uint64](row, c.best.offset); !*pass.At[bool](row, c.seen.offset) {
+				ranks[i] = c.mask()
+			}
+		}
+		c.unrank(values, ranks)
+	})
 }
 
 // describe completes an output that emit writes.

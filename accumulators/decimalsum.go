@@ -25,8 +25,7 @@ type decimalTotal struct {
 	small   exactSum // the digits of decimal32 and decimal64
 	wide    *fold    // the digits of the others
 	carries exactSum // nil unless merging
-
-	digitScratch []int320
+	carry   *input   // likewise
 }
 
 func (p *planner) decimalTotal(in *input) (*decimalTotal, error) {
@@ -48,7 +47,7 @@ func (p *planner) decimalTotal(in *input) (*decimalTotal, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.carries = p.exactSumOf(carry)
+		t.carry, t.carries = carry, p.exactSumOf(carry)
 	}
 	if in.Kind.IsInteger() {
 		t.small = p.exactSumOf(in)
@@ -62,6 +61,9 @@ func planDecimalSum(p *planner, in *input) error {
 	t, err := p.decimalTotal(in)
 	if err != nil {
 		return err
+	}
+	if p.merging {
+		p.require(t.carry, zeroWhereNull, in)
 	}
 	seen := p.presenceOf(in)
 	p.result(t.typ, true, func(out *column.Output, _ arrow.DataType, g *pass.Groups) arrow.ArrayData {
@@ -87,7 +89,7 @@ func planDecimalMean(p *planner, in *input) error {
 	if err != nil {
 		return err
 	}
-	count, err := p.divisor(in)
+	count, err := p.divisor(in, t.carry)
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,13 @@ func (c *distinct) add(g *pass.Groups, valid []uint32) error {
 	return c.lists.add(g, c.feed.values, fresh)
 }
 
-func (c *distinct) need(rows, _ int) int64 { return c.pairs.need(c.feed.load(rows)) }
+func (c *distinct) need(rows, _ int) int64 {
+	input, large := c.feed.load(rows), int64(0)
+	if size := c.pairs.largestShared(); c.feed.values.Kind.IsBytes() && input.longBytes > int64(size) {
+		large = c.feed.bytesOver(rows, size)
+	}
+	return c.pairs.need(input, large)
+}
 
 func (c *distinct) demand(rows, groups int) int64 {
 	if c.lists == nil {

@@ -3,7 +3,6 @@ package accumulators
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
 )
@@ -57,12 +56,10 @@ func planBitwise(p *planner, op op) error {
 // foldedValue adds a result and a part that are both the fold of in, in its own type.
 func (p *planner) foldedValue(op op, part string, in *input) {
 	folded, seen := p.foldOf(op, in), p.presenceOf(in)
-	var scratch []uint64
 	emit := func(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
-		size := len(g.Rows) * in.Width
-		values := cast.Bytes(column.Scratch(&scratch, (size+7)/8))[:size]
-		folded.finish(g.Rows, folded.offset, values)
-		return out.FromFixed(typ, values, seen.absent(g))
+		return fixedArray(out, typ, len(g.Rows), seen.absent(g), func(values []byte, from, to int) {
+			folded.finish(g.Rows[from:to], folded.offset, values)
+		})
 	}
 	p.result(in.valueType(), true, emit)
 	p.part(part, in.valueType(), true, emit).from(in, rowsToValues)

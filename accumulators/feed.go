@@ -58,7 +58,8 @@ func (p *planner) feed(part string) (*feed, error) {
 	element := arrow.Field{Name: lists.field.Name, Type: lists.valueType().(arrow.ListLikeType).Elem()}
 	f := &feed{source: lists, values: &input{Layout: column.LayoutOf(element.Type), field: element}}
 	lists.checks = append(lists.checks, f.checkElements)
-	return f, p.Source.Charge(column.ReaderBytes(f.values.Width))
+	p.scratch += column.ReaderBytes(f.values.Width) + 4*rowListBytes + wordListBytes
+	return f, nil
 }
 
 func (f *feed) checkElements(lists *input) error {
@@ -105,6 +106,17 @@ func (f *feed) load(n int) (total load) {
 	for owners := range f.elements(n) {
 		l := loadOf(f.values, len(owners))
 		total = load{total.values + l.values, total.bytes + l.bytes, total.longBytes + l.longBytes}
+	}
+	return total
+}
+
+// bytesOver adds up the strings of more than size bytes in a window of n rows.
+func (f *feed) bytesOver(n, size int) (total int64) {
+	if f.source == f.values {
+		return f.values.BytesOver(size)
+	}
+	for range f.elements(n) {
+		total += f.values.BytesOver(size)
 	}
 	return total
 }

@@ -20,7 +20,10 @@ func planByPosition(p *planner, part string, last bool) error {
 	if last {
 		kind = "last"
 	}
-	c := share(p.set, kind, in, func() *byPosition { return &byPosition{held: p.newHeld(in, p.newSlot(1)), last: last} })
+	c := share(p.set, kind, in, func() *byPosition {
+		p.scratch += rowListBytes
+		return &byPosition{held: p.newHeld(in, p.newSlot(1)), last: last}
+	})
 	c.describe(p.result(in.valueType(), true, c.emit))
 	state := p.part(part, in.valueType(), true, c.emit)
 	// Strings have no stand-in, since the rows of a dictionary may not fit in one array.

@@ -70,6 +70,7 @@ func (p *planner) floatArgs(n int) ([]*floatInput, error) {
 			return nil, p.unsupported(in)
 		}
 		floats[i] = &floatInput{input: in}
+		p.scratch += wordListBytes
 		if floats[i].scale, err = p.scaleOf(in); err != nil {
 			return nil, err
 		}

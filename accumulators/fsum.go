@@ -71,7 +71,12 @@ func (p *planner) compensatedInputs() ([]*floatInput, error) {
 		return nil, err
 	}
 	lost, err := p.typedPart(partCompensation, arrow.PrimitiveTypes.Float64, checkNoNulls, checkCompensationFinite)
-	return []*floatInput{{input: sum}, {input: lost}}, err
+	if err != nil {
+		return nil, err
+	}
+	p.require(lost, zeroWhereNull, sum)
+	p.scratch += wordListBytes
+	return []*floatInput{{input: sum}, {input: lost}}, nil
 }
 
 func checkCompensationFinite(in *input) error {

@@ -15,15 +15,16 @@ type held struct {
 	store       *store
 
 	texts [][]byte
-	nulls []uint32
+	nulls *[]uint32
 }
 
 func (s *set) newHeld(in *input, seen *slot) *held {
 	size := in.Width
 	if in.Kind.IsBytes() {
 		size = cast.SizeOf[text]()
+		s.scratch += textListBytes
 	}
-	return &held{in: in, value: s.newSlot(size), seen: seen, store: &s.store}
+	return &held{in: in, value: s.newSlot(size), seen: seen, store: &s.store, nulls: &s.nullScratch}
 }
 
 // keep gives the value of each listed row to its group, in order. g has no runs.
@@ -54,13 +55,13 @@ func (h *held) demand(int, int) int64 {
 }
 
 func (h *held) emit(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
-	nulls := unseen(&h.nulls, g, h.seen)
+	nulls := unseen(h.nulls, g, h.seen)
 	if h.in.Kind.IsBytes() {
-		return out.FromStrings(typ, textsIn(g, h.value), nulls)
+		return emitTexts(out, typ, g, h.value, nulls)
 	}
-	values := make([]byte, len(g.Rows)*h.in.Width)
-	moversOf(h.in.Width).gather(values, g.Rows, h.value.offset)
-	return out.FromFixed(typ, values, nulls)
+	return fixedArray(out, typ, len(g.Rows), nulls, func(values []byte, from, to int) {
+		moversOf(h.in.Width).gather(values, g.Rows[from:to], h.value.offset)
+	})
 }
 
 // describe completes an output that emit writes.
@@ -78,22 +79,28 @@ func (h *held) discard(g *pass.Groups) {
 
 // unseen lists in buffer the groups whose flag is not set.
 func unseen(buffer *[]uint32, g *pass.Groups, seen *slot) []uint32 {
-	list := (*buffer)[:0]
+	list := column.Scratch(buffer, len(g.Rows))[:0]
 	for i, row := range g.Rows {
 		if !*pass.At[bool](row, seen.offset) {
 			list = append(list, uint32(i))
 		}
 	}
-	*buffer = list
 	return list
 }
 
-func textsIn(g *pass.Groups, at *slot) [][]byte {
-	texts := make([][]byte, len(g.Rows))
-	for i, row := range g.Rows {
-		texts[i] = pass.At[text](row, at.offset).bytes()
+func emitTexts(out *column.Output, typ arrow.DataType, g *pass.Groups, at *slot, nulls []uint32) arrow.ArrayData {
+	var bytes int64
+	for _, row := range g.Rows {
+		bytes += int64(pass.At[text](row, at.offset).size)
 	}
-	return texts
+	w := newTextWriter(out, typ, len(g.Rows), bytes, nil)
+	if w == nil {
+		return nil
+	}
+	for _, row := range g.Rows {
+		w.add(pass.At[text](row, at.offset).bytes())
+	}
+	return w.array(nulls)
 }
 
 func measureTexts(at *slot) func([]int64, *pass.Groups) {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
@@ -45,7 +46,9 @@ type lists struct {
 }
 
 func (s *set) newLists(layout column.Layout) *lists {
-	s.collects = true
+	if s.collects = true; layout.Kind.IsBytes() {
+		s.scratch += textListBytes
+	}
 	return &lists{chains: s.newChains(), layout: layout}
 }
 
@@ -76,25 +79,54 @@ func (l *lists) emitter(name string) emitter {
 		if total > math.MaxInt || !isText && total/int64(l.layout.Width) > mostElements {
 			return listTooLong(out, name)
 		}
-		data, shape, at := make([]byte, total), newListShape(len(g.Rows)), 0
-		var texts [][]byte
+		if isText {
+			return l.emitTexts(out, typ, g, int(total), name)
+		}
+		width := l.layout.Width
+		w, shape, at := newFixedWriter(out, elementType(typ), int(total)/width), newListShape(len(g.Rows)), 0
 		for i, id := range g.IDs {
 			ch := l.of(g, i)
-			own := data[at:][:ch.size()]
-			l.read(own, ch, id)
-			if at += len(own); !isText {
-				shape.endAt(at / l.layout.Width)
-			} else if texts = splitTexts(texts, own); int64(len(texts)) > mostElements {
-				return listTooLong(out, name)
-			} else {
-				shape.endAt(len(texts))
+			at += int(ch.size()) / width
+			start := at
+			for chunk := range l.backwards(ch, id) {
+				start -= len(chunk) / width
+				w.put(start, chunk)
 			}
+			shape.endAt(at)
 		}
-		if isText {
-			return shape.around(out, typ, out.FromStrings(elementType(typ), texts, nil))
-		}
-		return shape.around(out, typ, out.FromFixed(elementType(typ), data, nil))
+		return shape.around(out, typ, w.array(nil))
 	}
+}
+
+// emitTexts reads the chains into the array's own buffer, and there closes the gaps that their lengths leave.
+func (l *lists) emitTexts(out *column.Output, typ arrow.DataType, g *pass.Groups, total int, name string) arrow.ArrayData {
+	var buffer *memory.Buffer
+	if isFlatText(elementType(typ)) {
+		buffer = out.Buffer(total)
+	} else {
+		buffer = memory.NewBufferBytes(make([]byte, total))
+	}
+	data, shape, at, count := buffer.Bytes(), newListShape(len(g.Rows)), 0, 0
+	for i, id := range g.IDs {
+		ch := l.of(g, i)
+		own := data[at:][:ch.size()]
+		l.read(own, ch, id)
+		for at += len(own); len(own) > 0; count++ {
+			_, own = nextText(own)
+		}
+		if int64(count) > mostElements {
+			return listTooLong(out, name)
+		}
+		shape.endAt(count)
+	}
+	w := newTextWriter(out, elementType(typ), count, int64(total-lengthBytes*count), buffer)
+	if w == nil {
+		return nil
+	}
+	for text := []byte(nil); len(data) > 0; w.add(text) {
+		text, data = nextText(data)
+	}
+	return shape.around(out, typ, w.array(nil))
 }
 
 // mostElements is what the offsets of a list array can count. Tests lower it.

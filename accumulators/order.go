@@ -3,9 +3,6 @@ package accumulators
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
@@ -29,10 +26,19 @@ func (p *planner) orderOf(op op, in *input) (order, error) {
 	if in.Kind == column.Unsupported || column.IsNested(in.field.Type) {
 		return order{}, p.unsupported(in)
 	}
+	o := order{in: in}
 	if op == opMin {
-		return order{in: in, flip: ^uint64(0)}, nil
+		o.flip = ^uint64(0)
 	}
-	return order{in: in}, nil
+	switch p.scratch += rowListBytes; { // for the rows that the cell takes
+	case o.isRanked():
+		p.scratch += wordListBytes
+	case in.Kind.IsBytes():
+		p.scratch += textListBytes
+	default:
+		p.scratch += textListBytes + int64(in.Width)*column.PassRows
+	}
+	return o, nil
 }
 
 func (o *order) isRanked() bool { return !o.in.Kind.IsBytes() && o.in.Width <= 8 }
@@ -85,12 +91,9 @@ func rankIntegers[T int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64](ran
 	}
 }
 
-// fromRanks makes an array of the values that have the given ranks.
-func (o *order) fromRanks(out *column.Output, typ arrow.DataType, ranks []uint64, nulls []uint32) arrow.ArrayData {
-	values, mask := make([]byte, len(ranks)*o.in.Width), o.mask()
-	for _, i := range nulls {
-		ranks[i] = mask
-	}
+// unrank writes the values that have the given ranks.
+func (o *order) unrank(values []byte, ranks []uint64) {
+	mask := o.mask()
 	switch kind := o.in.Kind; {
 	case kind == column.Float64:
 		for i, floats := 0, cast.Slice[float64](values); i < len(ranks); i++ {
@@ -113,7 +116,6 @@ func (o *order) fromRanks(out *column.Output, typ arrow.DataType, ranks []uint64
 	default:
 		unrankIntegers[uint64](values, ranks, mask)
 	}
-	return out.FromFixed(typ, values, nulls)
 }
 
 func unrankIntegers[T uint8 | uint16 | uint32 | uint64](data []byte, ranks []uint64, mask uint64) {
@@ -130,10 +132,10 @@ func (o *order) texts(rows []uint32) [][]byte {
 		o.in.Strings(texts, rows)
 		return texts
 	}
-	o.digits = slices.Grow(o.digits[:0], len(rows)*width)
+	digits := column.Scratch(&o.digits, column.ScratchRows(len(rows))*width)
 	data := o.in.Values()
 	for k, i := range rows {
-		texts[k] = o.digits[k*width : (k+1)*width]
+		texts[k] = digits[k*width : (k+1)*width]
 		switch o.in.Kind {
 		case column.Decimal128:
 			putRank(texts[k], rankDecimal128(cast.Slice[int128](data)[i]))
@@ -148,24 +150,18 @@ func (o *order) texts(rows []uint32) [][]byte {
 	return texts
 }
 
-// fromTexts makes an array of the values that have the given strings.
-func (o *order) fromTexts(out *column.Output, typ arrow.DataType, texts [][]byte, nulls []uint32) arrow.ArrayData {
-	if o.in.Kind.IsBytes() {
-		return out.FromStrings(typ, texts, nulls)
+// undigit makes value i the wide value that has the given string, or zero for a null's empty one.
+func (o *order) undigit(values []byte, i int, digits []byte) {
+	switch {
+	case len(digits) == 0:
+		clear(values[i*o.in.Width:][:o.in.Width])
+	case o.in.Kind == column.Decimal128:
+		cast.Slice[int128](values)[i] = unrankDecimal128(rankIn(digits))
+	case o.in.Kind == column.Decimal256:
+		cast.Slice[int256](values)[i] = unrankDecimal256(rank256{hi: rankIn(digits), lo: rankIn(digits[16:])})
+	default:
+		cast.Slice[monthDayNano](values)[i] = unrankMonthDayNano(rankIn(digits))
 	}
-	values := make([]byte, len(texts)*o.in.Width)
-	for i, digits := range texts {
-		switch {
-		case len(digits) == 0: // a null
-		case o.in.Kind == column.Decimal128:
-			cast.Slice[int128](values)[i] = unrankDecimal128(rankIn(digits))
-		case o.in.Kind == column.Decimal256:
-			cast.Slice[int256](values)[i] = unrankDecimal256(rank256{hi: rankIn(digits), lo: rankIn(digits[16:])})
-		default:
-			cast.Slice[monthDayNano](values)[i] = unrankMonthDayNano(rankIn(digits))
-		}
-	}
-	return out.FromFixed(typ, values, nulls)
 }
 
 func putRank(digits []byte, rank rank128) {

@@ -10,6 +10,7 @@ import (
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
+	"github.com/blockagg/blockagg/internal/simd"
 )
 
 // pairTextBytes is the most text that is copied for one call of the table. A longer string goes alone, uncopied.
@@ -71,7 +72,19 @@ func newPairs(env pass.Env, in *input) (*pairs, error) {
 		}
 	}
 	s.scratch = s.env.Source.Bytes()
-	return s, env.Source.Charge(s.scratch + 32*column.PassRows)
+	return s, env.Source.Charge(s.scratch + s.packingBytes())
+}
+
+// packingBytes bounds words, fresh and counted, and what a second key column takes.
+func (s *pairs) packingBytes() int64 {
+	const always = 2*wordListBytes + rowListBytes + column.PassRows + 1
+	switch {
+	case s.in.Kind.IsBytes():
+		return always + wordListBytes + 8 + textListBytes + pairTextBytes
+	case s.in.Width > 8:
+		return always + int64(s.in.Width)*column.PassRows
+	}
+	return always
 }
 
 func (s *pairs) open() {
@@ -156,13 +169,18 @@ func (s *pairs) packTexts(rows []uint32) (int, error) {
 	if offsets[0], offsets[1] = 0, uint64(len(texts[0])); len(texts[0]) > pairTextBytes {
 		return 1, s.bind(1, 1, offsets, texts[0])
 	}
-	text, n := s.text[:0], 0
-	for ; n < len(texts) && len(texts[n]) <= pairTextBytes-len(text); n++ {
-		text = append(text, texts[n]...)
-		offsets[n+1] = uint64(len(text))
+	n, size := 0, 0
+	for ; n < len(texts) && len(texts[n]) <= pairTextBytes-size; n++ {
+		size += len(texts[n])
+		offsets[n+1] = uint64(size)
 	}
-	s.text = text
-	return n, s.bind(1, n, offsets, text)
+	if size > len(s.text) {
+		s.text = make([]byte, min(2*size, pairTextBytes))
+	}
+	for k, text := range texts[:n] {
+		copy(s.text[offsets[k]:], text)
+	}
+	return n, s.bind(1, n, offsets, s.text[:size])
 }
 
 // appendFresh appends the first row of each pair whose id is at least before.
@@ -187,16 +205,20 @@ func (s *pairs) appendFresh(fresh, rows []uint32, g *pass.Groups, before int) []
 	return fresh[:k]
 }
 
-// need bounds the bytes that adding so much input allocates.
-func (s *pairs) need(input load) int64 {
+// largestShared is the size past which an arena gives a string a block of exactly its size.
+func (s *pairs) largestShared() int { return max(s.env.Source.BlockBytes()/8, simd.InlineString) }
+
+// need bounds the bytes that adding so much input allocates. So many of its bytes are in strings past largestShared.
+func (s *pairs) need(input load, large int64) int64 {
 	if s.failure != nil {
 		return 0
 	}
-	bytes := s.table.Need(s.columns, column.Window{}, input.values)
-	if s.in.Kind.IsBytes() && input.longBytes > 0 {
+	bytes := s.table.Need(s.columns, column.Window{}, input.values) + large
+	if shared := input.longBytes - large; s.in.Kind.IsBytes() && shared > 0 {
 		// The bounds of Arena.Need for the table's arena, whose next block is 2 KiB or at most twice one that it has.
-		long, next := input.longBytes, max(2*(s.env.Source.Bytes()-s.scratch), 2<<10)
-		bytes += min(8*long+2*next, long+long/4+3*int64(s.env.Source.BlockBytes()))
+		full := int64(s.env.Source.BlockBytes())
+		next := min(max(2*(s.env.Source.Bytes()-s.scratch), 2<<10), full)
+		bytes += min(4*shared+next, shared+shared/4+3*full)
 	}
 	return bytes
 }

@@ -1,6 +1,7 @@
 package accumulators
 
 import (
+	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
 )
 
@@ -13,11 +14,11 @@ type presence struct {
 	marked int
 	known  int // groups from here on have had no update at all
 
-	nulls []uint32
+	nulls *[]uint32
 }
 
 func (s *set) presenceOf(in *input) *presence {
-	return share(s, "presence", in, func() *presence { return &presence{in: in, empty: newSide[bool](s)} })
+	return share(s, "presence", in, func() *presence { return &presence{in: in, empty: newSide[bool](s), nulls: &s.nullScratch} })
 }
 
 func (c *presence) clear() { c.marked, c.known = 0, 0 }
@@ -51,14 +52,14 @@ func (c *presence) update(g *pass.Groups, rows int) (err error) {
 
 // absent lists which of the groups have had no value.
 func (c *presence) absent(g *pass.Groups) []uint32 {
-	c.nulls = c.nulls[:0]
 	if c.marked == 0 && c.known == g.Total {
 		return nil
 	}
+	nulls := column.Scratch(c.nulls, len(g.IDs))[:0]
 	for i, id := range g.IDs {
 		if mark := c.empty.find(id); int(id) >= c.known || mark != nil && *mark {
-			c.nulls = append(c.nulls, uint32(i))
+			nulls = append(nulls, uint32(i))
 		}
 	}
-	return c.nulls
+	return nulls
 }

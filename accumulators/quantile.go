@@ -56,8 +56,21 @@ type sample struct {
 
 func (c *sample) update(g *pass.Groups, n int) error {
 	return c.feed.each(g, n, func(g *pass.Groups, valid []uint32) error {
-		return moversFor[uint64]{}.extend(c.chains, g, cast.Bytes(c.numbers.floats()), valid)
+		// Room to select is charged as the chains grow, so that output cannot be refused it.
+		if err := (moversFor[uint64]{}).extend(c.chains, g, cast.Bytes(c.numbers.floats()), valid); err != nil {
+			return err
+		}
+		growth := c.selector.growth(c.mostBytes())
+		if err := c.store.source.Charge(growth); err != nil {
+			return err
+		}
+		c.selector.room += growth
+		return nil
 	})
+}
+
+func (c *sample) need(rows, _ int) int64 {
+	return c.selector.growth(c.mostBytes() + 8*int64(c.feed.load(rows).values) + largestChunk)
 }
 
 func (c *sample) demand(rows, groups int) int64 {

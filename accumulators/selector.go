@@ -16,13 +16,22 @@ const (
 )
 
 // selector finds values by their position in a chain of float64, and leaves the chain as it is.
-type selector struct{ candidates []uint64 }
+type selector struct {
+	candidates []uint64
+	room       int64 // the bytes charged for candidates, which exist only once output needs them
+}
+
+// growth is the further room that a chain of so many bytes needs.
+func (s *selector) growth(bytes int64) int64 { return max(min(bytes, 8*mostCandidates)-s.room, 0) }
 
 // neighbours returns the ranks at positions k and k+1 of the sorted chain. The second is anything if there is none.
 func (s *selector) neighbours(c *chains, ch *chain, id uint32, k int64) (low, high uint64) {
+	if int64(cap(s.candidates)) < s.room/8 {
+		s.candidates = make([]uint64, s.room/8)
+	}
 	n := ch.size() / 8
 	if n <= mostCandidates {
-		s.candidates = slices.Grow(s.candidates[:0], int(n))[:n]
+		s.candidates = s.candidates[:n]
 		c.read(cast.Bytes(s.candidates), ch, id)
 		for i, value := range s.candidates {
 			s.candidates[i] = rankFloat64(math.Float64frombits(value))

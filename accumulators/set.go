@@ -27,8 +27,13 @@ type set struct {
 	sides    []sideBlocks
 	sidePool *blockstore.Pool
 	store    store
+	scratch  int64 // the most that the cells' own scratch takes
+
+	agreements []agreement
 
 	results, parts []output
+	nullScratch    []uint32
+	digitScratch   []int320
 	exactScratch   []int128
 	countScratch   []int64
 }
@@ -101,12 +106,21 @@ func Compose(env pass.Env, schema *arrow.Schema, aggs []pass.Agg, merging bool) 
 		slot.offset = s.rowBytes
 		s.rowBytes += slot.size
 	}
-	var scratch int64
+	scratch := s.scratch + stepBytes
 	for _, in := range s.inputs {
-		scratch += column.ReaderBytes(in.Width)
+		if scratch += column.ReaderBytes(in.Width); in.filter != nil || in.partner != nil {
+			scratch += 2 * rowListBytes
+		}
 	}
 	return s, env.Source.Charge(scratch)
 }
+
+// The scratch that a cell needs for a pass, which it adds to set.scratch.
+const (
+	rowListBytes  = 4 * column.PassRows
+	wordListBytes = 8 * column.PassRows
+	textListBytes = 24 * column.PassRows
+)
 
 // newSlot reserves size bytes in each row: 1, 2, 4 or a multiple of 8.
 func (s *set) newSlot(size int) *slot {
@@ -169,7 +183,7 @@ func (s *set) Check(inputs []*column.Column, n int) error {
 			}
 		}
 	}
-	return nil
+	return s.checkAgreements(inputs, n)
 }
 
 func (s *set) Need(inputs []*column.Column, w column.Window, groups int) (bytes int64) {

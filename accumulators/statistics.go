@@ -2,6 +2,7 @@ package accumulators
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -197,6 +198,9 @@ func momentInputs[M any](p *planner, parts []momentPart[M]) (state momentState, 
 		}
 		if part.isSquares {
 			in.checks = append(in.checks, checkSquaresNotNegative)
+		}
+		if p.require(in, zeroWithoutValues, state.count); !strings.HasPrefix(part.name, "mean") {
+			p.require(in, flatForOneValue, state.count)
 		}
 		state.parts = append(state.parts, in)
 	}

@@ -177,7 +177,7 @@ func planMean(p *planner) error {
 	if err != nil {
 		return err
 	}
-	count, err := p.divisor(in)
+	count, err := p.divisor(in, nil)
 	if err != nil {
 		return err
 	}
@@ -187,13 +187,20 @@ func planMean(p *planner) error {
 	return nil
 }
 
-// divisor returns the count of a mean whose sum comes from in.
-func (p *planner) divisor(in *input) (counter, error) {
+// divisor returns the count of a mean whose sum comes from in, and from carry unless that is nil.
+func (p *planner) divisor(in, carry *input) (counter, error) {
 	if !p.merging {
 		return p.valueCount(in), nil
 	}
 	in.checks = append(in.checks, checkNoNulls)
-	return p.mergedCount()
+	count, err := p.mergedCount()
+	if err != nil {
+		return nil, err
+	}
+	if p.require(in, zeroWithoutValues, count.in); carry != nil {
+		p.require(carry, zeroWithoutValues, count.in)
+	}
+	return count, nil
 }
 
 func (t *total) floats(out *column.Output, dst []float64, g *pass.Groups) {

@@ -215,25 +215,63 @@ func (c *topN) emit(out *column.Output, typ arrow.DataType, g *pass.Groups) arro
 		}
 		shape.endAt(int(total))
 	}
-	if c.isRanked() {
-		ranks := make([]uint64, 0, total)
-		for i, row := range g.Rows {
-			ranks = append(ranks, pass.At[heap](row, c.offset).ranks()...)
-			slices.Sort(ranks[shape.offsets[i]:])
-			slices.Reverse(ranks[shape.offsets[i]:])
+	// Sorted from the worst, a heap is still a heap, so it needs no copy.
+	var bytes int64
+	for _, row := range g.Rows {
+		if h := pass.At[heap](row, c.offset); c.isRanked() {
+			slices.Sort(h.ranks())
+		} else {
+			bytes += c.sortTexts(h.texts())
 		}
-		return shape.around(out, typ, c.fromRanks(out, elementType(typ), ranks, nil))
 	}
-	texts := make([][]byte, 0, total)
-	for i, row := range g.Rows {
+	if !c.in.Kind.IsBytes() {
+		return shape.around(out, typ, c.emitFixed(out, elementType(typ), g, int(total)))
+	}
+	w := newTextWriter(out, elementType(typ), int(total), bytes, nil)
+	if w == nil {
+		return nil
+	}
+	for _, row := range g.Rows {
 		entries := pass.At[heap](row, c.offset).texts()
-		for j := range entries {
-			texts = append(texts, entries[j].bytes())
+		for j := len(entries) - 1; j >= 0; j-- {
+			w.add(entries[j].bytes())
 		}
-		slices.SortFunc(texts[shape.offsets[i]:], c.compare)
-		slices.Reverse(texts[shape.offsets[i]:])
 	}
-	return shape.around(out, typ, c.fromTexts(out, elementType(typ), texts, nil))
+	return shape.around(out, typ, w.array(nil))
+}
+
+// sortTexts sorts a heap from its worst, and returns the size of its strings.
+func (c *topN) sortTexts(heap []text) (bytes int64) {
+	for end := len(heap) - 1; end >= 0; end-- {
+		bytes += int64(heap[0].size)
+		heap[0], heap[end] = heap[end], heap[0]
+		c.sinkRoot(heap[:end])
+	}
+	slices.Reverse(heap)
+	return bytes
+}
+
+// emitFixed writes the n entries of sorted heaps, each heap from its best.
+func (c *topN) emitFixed(out *column.Output, typ arrow.DataType, g *pass.Groups, n int) arrow.ArrayData {
+	var h *heap
+	rows, left, ranked := g.Rows, 0, c.isRanked()
+	return fixedArray(out, typ, n, nil, func(values []byte, from, to int) {
+		ranks := column.Scratch(&c.rankScratch, to-from)
+		for i := range ranks {
+			for ; left == 0; rows = rows[1:] {
+				h = pass.At[heap](rows[0], c.offset)
+				left = int(h.count)
+			}
+			if left--; ranked {
+				ranks[i] = h.ranks()[left]
+			} else {
+				c.undigit(values, i, h.texts()[left].bytes())
+			}
+		}
+		if ranked {
+			c.unrank(values, ranks)
+		}
+	})
 }
 
 func (c *topN) discard(g *pass.Groups) {

@@ -76,14 +76,11 @@ func (c *userCell) planField(p *planner, field reflect.StructField) error {
 	c.fields = append(c.fields, field)
 	p.part(part, typ, false, func(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
 		size := int(field.Type.Size())
-		values := make([]byte, 0, size*len(g.Rows))
-		for _, row := range g.Rows {
-			values = append(values, unsafe.Slice(pass.At[byte](row, c.offset+int(field.Offset)), size)...)
-		}
-		if typ.ID() == arrow.BOOL {
-			return out.Array(typ, len(g.Rows), nil, out.Bits(values))
-		}
-		return out.Array(typ, len(g.Rows), nil, out.Clone(values))
+		return fixedArray(out, typ, len(g.Rows), nil, func(values []byte, from, to int) {
+			for i, row := range g.Rows[from:to] {
+				copy(values[i*size:], unsafe.Slice(pass.At[byte](row, c.offset+int(field.Offset)), size))
+			}
+		})
 	})
 	if !p.merging {
 		return nil

@@ -42,7 +42,9 @@ func (a *Arena) Need(size int64) int64 {
 	case size <= int64(a.room()) && !a.isLarge(int(size)):
 		return 0
 	case int64(a.next) < full:
-		return min(8*size+2*int64(a.next), size+size/4+3*full)
+		// A block is left only for a string that overflows it, so all new ones but the last
+		// take under twice the size, and so does the last unless it is also the first.
+		return min(4*size+int64(a.next), size+size/4+3*full)
 	}
 	return size + size/4 + full
 }
