@@ -2,6 +2,7 @@ package accumulators
 
 import (
 	"fmt"
+	"iter"
 	"math/big"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -38,7 +39,7 @@ func (p *planner) decimalTotal(in *input) (*decimalTotal, error) {
 		t.typ = &arrow.Decimal256Type{Precision: 76, Scale: decimal.GetScale()}
 	}
 	t.bigLimit = new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.typ.GetPrecision())), nil)
-	t.limit = int320Of(t.bigLimit)
+	t.limit, p.sumsOut = int320Of(t.bigLimit), true
 	if p.merging {
 		if err := p.wantType(in, t.typ); err != nil {
 			return nil, err
@@ -67,14 +68,7 @@ func planDecimalSum(p *planner, in *input) error {
 	}
 	seen := p.presenceOf(in)
 	p.result(t.typ, true, func(out *column.Output, _ arrow.DataType, g *pass.Groups) arrow.ArrayData {
-		digits, carries := t.normalized(g)
-		for _, carry := range carries {
-			if carry != (int128{}) {
-				out.Fail(p.overflow(t.typ.String()))
-				break
-			}
-		}
-		return t.array(out, digits, seen.absent(g))
+		return t.array(out, g, seen.absent(g), true)
 	})
 	t.addParts(seen)
 	return nil
@@ -94,12 +88,14 @@ func planDecimalMean(p *planner, in *input) error {
 		return err
 	}
 	p.result(arrow.PrimitiveTypes.Float64, true, p.meanEmitter(func(_ *column.Output, dst []float64, g *pass.Groups) {
-		digits, carries := t.load(g)
-		for i, carry := range carries {
-			if carry == (int128{}) {
-				dst[i] = digits[i].float()
-			} else {
-				dst[i], _ = t.exact(digits[i], carry).Float64()
+		for at, step := range steps(g) {
+			digits, carries := t.load(step)
+			for i, carry := range carries {
+				if carry == (int128{}) {
+					dst[at+i] = digits[i].float()
+				} else {
+					dst[at+i], _ = t.exact(digits[i], carry).Float64()
+				}
 			}
 		}
 		scale.apply(dst)
@@ -112,23 +108,24 @@ func planDecimalMean(p *planner, in *input) error {
 // addParts adds the state. With seen, the digits of a group that has had no value are null.
 func (t *decimalTotal) addParts(seen *presence) {
 	t.part(partDecimalSum, t.typ, seen != nil, func(out *column.Output, _ arrow.DataType, g *pass.Groups) arrow.ArrayData {
-		digits, _ := t.normalized(g)
 		if seen == nil {
-			return t.array(out, digits, nil)
+			return t.array(out, g, nil, false)
 		}
-		return t.array(out, digits, seen.absent(g))
+		return t.array(out, g, seen.absent(g), false)
 	})
 	t.part(partCarry, arrow.PrimitiveTypes.Int64, false, func(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
-		_, carries := t.normalized(g)
-		buffer := out.Buffer(8 * len(carries))
+		buffer := out.Buffer(8 * len(g.Rows))
 		words := cast.Slice[uint64](buffer.Bytes())
-		for i, carry := range carries {
-			// This takes 2^63 rows, or state that was made by hand.
-			if words[i] = carry.lo; !carry.fitsInt64() {
-				out.Fail(t.overflow("its state"))
+		for at, step := range steps(g) {
+			_, carries := t.normalized(step)
+			for i, carry := range carries {
+				// This takes 2^63 rows, or state that was made by hand.
+				if words[at+i] = carry.lo; !carry.fitsInt64() {
+					out.Fail(t.overflow("its state"))
+				}
 			}
 		}
-		return out.Array(typ, len(carries), nil, buffer)
+		return out.Array(typ, len(g.Rows), nil, buffer)
 	})
 }
 
@@ -175,12 +172,33 @@ func (t *decimalTotal) exact(digits int320, carry int128) *big.Int {
 	return sum.Mul(sum, t.bigLimit).Add(sum, digits.big())
 }
 
-func (t *decimalTotal) array(out *column.Output, digits []int320, nulls []uint32) arrow.ArrayData {
+// array writes the digits. A result has no carry beside them, so there one is an overflow.
+func (t *decimalTotal) array(out *column.Output, g *pass.Groups, nulls []uint32, isResult bool) arrow.ArrayData {
 	width := t.typ.BitWidth() / 64
-	buffer := out.Buffer(8 * width * len(digits))
-	words := cast.Slice[uint64](buffer.Bytes())
-	for i := range digits {
-		copy(words[i*width:], digits[i][:width])
+	buffer := out.Buffer(8 * width * len(g.Rows))
+	words, carried := cast.Slice[uint64](buffer.Bytes()), false
+	for at, step := range steps(g) {
+		digits, carries := t.normalized(step)
+		for i := range digits {
+			copy(words[(at+i)*width:], digits[i][:width])
+			carried = carried || carries[i] != int128{}
+		}
 	}
-	return out.Array(t.typ, len(digits), nulls, buffer)
+	if carried && isResult {
+		out.Fail(t.overflow(t.typ.String()))
+	}
+	return out.Array(t.typ, len(g.Rows), nulls, buffer)
+}
+
+// steps yields the groups of an output a step at a time, with the position of each step's first.
+func steps(g *pass.Groups) iter.Seq2[int, *pass.Groups] {
+	return func(yield func(int, *pass.Groups) bool) {
+		step := pass.Groups{Total: g.Total}
+		for at := 0; at < len(g.Rows); at += stepValues {
+			end := min(at+stepValues, len(g.Rows))
+			if step.IDs, step.Rows = g.IDs[at:end], g.Rows[at:end]; !yield(at, &step) {
+				return
+			}
+		}
+	}
 }

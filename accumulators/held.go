@@ -77,6 +77,9 @@ func (h *held) discard(g *pass.Groups) {
 	}
 }
 
+// nullList returns an empty list with room for n rows, which is valid until the next output is written.
+func (s *set) nullList(n int) []uint32 { return column.Scratch(&s.nullScratch, n)[:0] }
+
 // unseen lists in buffer the groups whose flag is not set.
 func unseen(buffer *[]uint32, g *pass.Groups, seen *slot) []uint32 {
 	list := column.Scratch(buffer, len(g.Rows))[:0]

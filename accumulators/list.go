@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -41,15 +42,16 @@ func (c *listCell) demand(rows, groups int) int64 {
 // lists is a list of values of one layout for each group.
 type lists struct {
 	*chains
+	set    *set
 	layout column.Layout
 	texts  [][]byte
 }
 
 func (s *set) newLists(layout column.Layout) *lists {
-	if s.collects = true; layout.Kind.IsBytes() {
+	if s.collects, s.sumsOut = true, true; layout.Kind.IsBytes() {
 		s.scratch += textListBytes
 	}
-	return &lists{chains: s.newChains(), layout: layout}
+	return &lists{chains: s.newChains(), set: s, layout: layout}
 }
 
 // add adds the listed rows of in's window to their groups.
@@ -83,7 +85,7 @@ func (l *lists) emitter(name string) emitter {
 			return l.emitTexts(out, typ, g, int(total), name)
 		}
 		width := l.layout.Width
-		w, shape, at := newFixedWriter(out, elementType(typ), int(total)/width), newListShape(len(g.Rows)), 0
+		w, shape, at := newFixedWriter(out, elementType(typ), int(total)/width), l.set.newListShape(len(g.Rows)), 0
 		for i, id := range g.IDs {
 			ch := l.of(g, i)
 			at += int(ch.size()) / width
@@ -106,7 +108,7 @@ func (l *lists) emitTexts(out *column.Output, typ arrow.DataType, g *pass.Groups
 	} else {
 		buffer = memory.NewBufferBytes(make([]byte, total))
 	}
-	data, shape, at, count := buffer.Bytes(), newListShape(len(g.Rows)), 0, 0
+	data, shape, at, count := buffer.Bytes(), l.set.newListShape(len(g.Rows)), 0, 0
 	for i, id := range g.IDs {
 		ch := l.of(g, i)
 		own := data[at:][:ch.size()]
@@ -145,7 +147,10 @@ type listShape struct {
 	nulls   []uint32
 }
 
-func newListShape(lists int) *listShape { return &listShape{offsets: make([]int32, 1, lists+1)} }
+func (s *set) newListShape(lists int) *listShape {
+	offsets := cast.Slice[int32](cast.Bytes(column.Scratch(&s.countScratch, lists/2+1)))
+	return &listShape{offsets: append(offsets[:0], 0), nulls: s.nullList(lists)}
+}
 
 // endAt ends the next list before the given element.
 func (s *listShape) endAt(element int) {

@@ -80,7 +80,7 @@ func (c *sample) demand(rows, groups int) int64 {
 func (c *sample) quantiles(out *column.Output, typ arrow.DataType, g *pass.Groups, q float64) arrow.ArrayData {
 	buffer := out.Buffer(8 * len(g.Rows))
 	results := cast.Slice[float64](buffer.Bytes())
-	var nulls []uint32
+	nulls := c.set.nullList(len(g.Rows))
 	for i, id := range g.IDs {
 		ch := c.of(g, i)
 		if ch.chunks == 0 {

@@ -18,6 +18,7 @@ type set struct {
 	merging  bool // the input is state
 	ordered  bool
 	collects bool
+	sumsOut  bool // output uses exactScratch or countScratch
 
 	inputs   []*input
 	cells    []cell
@@ -32,10 +33,11 @@ type set struct {
 	agreements []agreement
 
 	results, parts []output
-	nullScratch    []uint32
-	digitScratch   []int320
-	exactScratch   []int128
-	countScratch   []int64
+	// All outputs share these. A caller that emits more than a pass of rows counts 28 bytes for each further one.
+	nullScratch  []uint32
+	digitScratch []int320
+	exactScratch []int128
+	countScratch []int64
 }
 
 // cell is one piece of state. The interfaces after it are for cells that hold memory outside the rows.
@@ -106,7 +108,10 @@ func Compose(env pass.Env, schema *arrow.Schema, aggs []pass.Agg, merging bool) 
 		slot.offset = s.rowBytes
 		s.rowBytes += slot.size
 	}
-	scratch := s.scratch + stepBytes
+	scratch := s.scratch + stepBytes + rowListBytes
+	if s.sumsOut {
+		scratch += 3 * wordListBytes
+	}
 	for _, in := range s.inputs {
 		if scratch += column.ReaderBytes(in.Width); in.filter != nil || in.partner != nil {
 			scratch += 2 * rowListBytes

@@ -89,10 +89,10 @@ func planPairs(p *planner, wanted []momentPart[comoments], statistic func(*comom
 }
 
 func addMomentOutputs[M any](p *planner, state *slot, parts []momentPart[M], statistic func(*M) (float64, bool)) {
-	p.result(arrow.PrimitiveTypes.Float64, true, emitStatistic(state, statistic))
+	p.result(arrow.PrimitiveTypes.Float64, true, emitStatistic(p.set, state, statistic))
 	p.part("count", arrow.PrimitiveTypes.Int64, false, emitCounts(leadingCount{state}))
 	for _, part := range parts {
-		p.part(part.name, arrow.PrimitiveTypes.Float64, false, emitStatistic(state, func(m *M) (float64, bool) { return part.value(m), true }))
+		p.part(part.name, arrow.PrimitiveTypes.Float64, false, emitStatistic(p.set, state, func(m *M) (float64, bool) { return part.value(m), true }))
 	}
 }
 
@@ -101,11 +101,11 @@ type leadingCount struct{ *slot }
 
 func (c leadingCount) counts(dst []int64, g *pass.Groups) { pass.Gather(dst, g.Rows, c.offset) }
 
-func emitStatistic[M any](state *slot, statistic func(*M) (float64, bool)) emitter {
+func emitStatistic[M any](s *set, state *slot, statistic func(*M) (float64, bool)) emitter {
 	return func(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
 		buffer := out.Buffer(8 * len(g.Rows))
 		values := cast.Slice[float64](buffer.Bytes())
-		var nulls []uint32
+		nulls := s.nullList(len(g.Rows))
 		for i, row := range g.Rows {
 			var ok bool
 			if values[i], ok = statistic(pass.At[M](row, state.offset)); !ok {

@@ -50,6 +50,7 @@ func (p *planner) summand() (in *input, part string, err error) {
 
 func (p *planner) total(in *input, part string) (*total, error) {
 	t := &total{planner: p, in: in, name: part}
+	p.sumsOut = true
 	if p.merging {
 		if err := p.wantType(in, t.stateType()); err != nil {
 			return nil, err
@@ -220,7 +221,7 @@ func (s *set) meanEmitter(sums func(*column.Output, []float64, *pass.Groups), co
 		means, counts := cast.Slice[float64](buffer.Bytes()), column.Scratch(&s.countScratch, n)
 		sums(out, means, g)
 		count.counts(counts, g)
-		var nulls []uint32
+		nulls := s.nullList(n)
 		for i, count := range counts {
 			if means[i] /= float64(count); count == 0 {
 				means[i], nulls = 0, append(nulls, uint32(i))

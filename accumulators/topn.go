@@ -36,11 +36,11 @@ func planTopN(p *planner, op op, part string) error {
 	if err != nil {
 		return err
 	}
-	c := &topN{slot: p.newSlot(cast.SizeOf[heap]()), order: by, feed: f, store: &p.store, name: p.agg.Name, n: uint32(p.agg.N), entryBytes: 8}
+	c := &topN{slot: p.newSlot(cast.SizeOf[heap]()), order: by, set: p.set, feed: f, store: &p.store, name: p.agg.Name, n: uint32(p.agg.N), entryBytes: 8}
 	if !by.isRanked() {
 		c.entryBytes = cast.SizeOf[text]()
 	}
-	p.cells = append(p.cells, c)
+	p.cells, p.sumsOut = append(p.cells, c), true
 	typ := arrow.ListOf(f.values.valueType())
 	p.result(typ, true, c.emit).measure = c.measure
 	p.part(part, typ, true, c.emit).measure = c.measure
@@ -62,6 +62,7 @@ func (h *heap) texts() []text   { return valuesAt[text](h.entries.start, int(h.c
 type topN struct {
 	*slot
 	order
+	set        *set
 	feed       *feed
 	store      *store
 	name       string
@@ -208,7 +209,7 @@ func (c *topN) measure(sizes []int64, g *pass.Groups) {
 }
 
 func (c *topN) emit(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
-	shape, total := newListShape(len(g.Rows)), int64(0)
+	shape, total := c.set.newListShape(len(g.Rows)), int64(0)
 	for _, row := range g.Rows {
 		if total += int64(pass.At[heap](row, c.offset).count); total > mostElements {
 			return listTooLong(out, c.name)

@@ -18,7 +18,7 @@ const (
 	widestValue = 32
 	// stepValues is how many values are converted at a time on their way out.
 	stepValues = 128
-	// stepBytes bounds the scratch of a step: ranks, values, and a list of strings or digits of decimals.
+	// stepBytes bounds the scratch of a step: ranks, values, and the digits of decimal sums.
 	stepBytes = stepValues * (8 + widestValue + 40)
 )
 

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blockagg/blockagg/internal/oracle"
 	"github.com/blockagg/blockagg/internal/tuning"
@@ -23,6 +25,22 @@ func bytesOfBuffers(data arrow.ArrayData) (total int64) {
 	return total
 }
 
+// drainMeasured also returns the bytes that were allocated beside the output's buffers.
+func drainMeasured(t *testing.T, agg *kernels.Aggregator) (outcome, int64) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	out := drain(t, agg)
+	runtime.ReadMemStats(&after)
+	must(t, out.err)
+	extra := int64(after.TotalAlloc - before.TotalAlloc)
+	for _, batch := range out.batches {
+		for _, column := range batch.Columns() {
+			extra -= bytesOfBuffers(column.Data())
+		}
+	}
+	return out, extra
+}
+
 func TestKeptValuesGoOutWithoutACopy(t *testing.T) {
 	const rows = 100_000
 	in := scattered(rows, 1, 8)
@@ -32,14 +50,8 @@ func TestKeptValuesGoOutWithoutACopy(t *testing.T) {
 	for _, function := range []oracle.Agg{call("list", "x"), call("list", "v"), best("x"), best("v")} {
 		agg := open(t, in.Schema(), kernels.WithKnobs(configFor(groupBy("k", function)), tuning.Knobs{}))
 		add(t, agg, in)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		out := drain(t, agg)
-		runtime.ReadMemStats(&after)
-		must(t, out.err)
-		output := bytesOfBuffers(out.batches[0].Column(1).Data())
-		if allocated := int64(after.TotalAlloc - before.TotalAlloc); allocated > output*3/2 {
-			t.Errorf("%s of %s: %d bytes were allocated for %d of output", function.Func, function.Columns[0], allocated, output)
+		if _, extra := drainMeasured(t, agg); extra > 2*rows {
+			t.Errorf("%s of %s: %d bytes were allocated beside the output", function.Func, function.Columns[0], extra)
 		}
 	}
 }
@@ -78,4 +90,27 @@ func TestCountDistinctReservesInProportionToALongString(t *testing.T) {
 	agg := open(t, in.Schema(), cfg)
 	add(t, agg, in)
 	wantText(t, drain(t, agg), "[1]")
+}
+
+func TestDecimalSumsGoOutInSteps(t *testing.T) {
+	const groups = 20_000
+	keys := intColumn(groups, func(row int) int64 { return int64(row) })
+	words := make([]uint64, 2*groups)
+	for row := range groups {
+		words[2*row] = uint64(row)
+	}
+	values := array.NewData(wideSums, groups, []*memory.Buffer{nil, bufferOf(words...)}, nil, 0, 0)
+	in, q := batchOf("k v", keys, array.MakeFromData(values)), groupBy("k", call("sum", "v"), call("mean", "v"))
+	beyondOutput := func(in arrow.RecordBatch) int64 {
+		cfg := kernels.WithKnobs(configFor(q), tuning.Knobs{})
+		cfg.BatchRows = groups
+		agg := open(t, in.Schema(), cfg)
+		add(t, agg, in)
+		out, extra := drainMeasured(t, agg)
+		must(t, out.differsFrom(solve(t, inputOf(in), q)))
+		return extra
+	}
+	if extra := beyondOutput(in) - beyondOutput(batchOf("k v", keys, keys)); extra > 8*groups {
+		t.Errorf("decimals take %d bytes more scratch than integers", extra)
+	}
 }
