@@ -85,9 +85,6 @@ func (t *table) longString(lo, hi uint64) []byte {
 	return t.arena.Bytes(blockstore.Ref(lo), longLength(hi))
 }
 
-// maxValueBytes is what any string type can return.
-const maxValueBytes = 1<<31 - 1
-
 // storeLong copies the long strings of the listed keys into the arena, and puts their references in the keys.
 func (t *table) storeLong(keys []uint32) error {
 	for _, k := range t.strings {
@@ -96,8 +93,8 @@ func (t *table) storeLong(keys []uint32) error {
 			if !isLong(hi[i]) {
 				continue
 			}
-			if size := longLength(hi[i]); int64(size) > maxValueBytes {
-				return fault.New(fault.ErrLimit, "column %q has a key of %d bytes, and the limit is %d", k.field.Name, size, maxValueBytes)
+			if size := longLength(hi[i]); int64(size) > column.MaxValueBytes {
+				return fault.New(fault.ErrLimit, "column %q has a key of %d bytes, and the limit is %d", k.field.Name, size, column.MaxValueBytes)
 			}
 			ref, stored, err := t.arena.Alloc(longLength(hi[i]))
 			if err != nil {

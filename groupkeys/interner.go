@@ -37,6 +37,7 @@ type Interner struct {
 	source *blockstore.Source
 	keys   pass.Keys
 	binder *column.Binder
+	meter  *column.Meter
 	schema *arrow.Schema
 	out    column.Output
 	err    error
@@ -61,6 +62,7 @@ func New(in *arrow.Schema, keys []string, opts Options) (*Interner, error) {
 	}
 	return &Interner{
 		source: source, keys: table, binder: column.NewBinder(in, positions, env.Routines),
+		meter:  column.NewMeter(fields, source, opts.Budget.Limit()),
 		schema: arrow.NewSchema(table.Fields(), nil), out: column.Output{Allocator: opts.Allocator},
 	}, nil
 }
@@ -104,12 +106,19 @@ func (x *Interner) eachPass(ids []uint32, batch arrow.RecordBatch, find func(col
 	if err := x.binder.Bind(batch, 0, n); err != nil {
 		return ids, err
 	}
-	for start := 0; start < n; start += column.PassRows {
-		found, err := find(column.Window{Start: start, N: min(column.PassRows, n-start)})
+	for start := 0; start < n; {
+		w, err := x.meter.Admit(x.binder.Columns, column.Window{Start: start, N: min(column.PassRows, n-start)})
+		if err == nil && w.N == 0 {
+			err = fault.New(fault.ErrLimit, "the memory limit has no room for a copy of the key in row %d", start)
+		}
+		var found []uint32
+		if err == nil {
+			found, err = find(w)
+		}
 		if x.err = err; err != nil {
 			return ids, err
 		}
-		ids = append(ids, found...)
+		ids, start = append(ids, found...), start+w.N
 	}
 	return ids, nil
 }

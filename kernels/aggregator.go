@@ -96,6 +96,41 @@ func (a *Aggregator) Add(ctx context.Context, batch arrow.RecordBatch) error {
 	}
 	a.reducer.beginBatch()
 	a.reducer.ctx = ctx
+	if a.labels != nil {
+		return a.addLabelled(ctx, batch, n)
+	}
+	return a.addRows(ctx, n)
+}
+
+// addLabelled takes a checked batch of n rows in pieces, whose label sets fit in the scratch.
+func (a *Aggregator) addLabelled(ctx context.Context, batch arrow.RecordBatch, n int) error {
+	for start, r := 0, a.reducer; start < n; {
+		rows, err := a.labels.bindPiece(a.binder, batch, start)
+		switch {
+		case err != nil:
+			return a.fail(err)
+		case rows > 0:
+			err = a.addRows(ctx, rows)
+		case r.disk == nil || r.keys.Len() == 0:
+			err = r.limitError(0)
+		default:
+			err = a.fail(r.spill())
+		}
+		if limit, ok := errors.AsType[*LimitError](err); ok {
+			limit.Taken += start
+		}
+		if start += rows; err == nil && start < n {
+			err = a.usable(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addRows takes the n bound rows.
+func (a *Aggregator) addRows(ctx context.Context, n int) error {
 	for start, checked := 0, 0; start < n; {
 		if start-checked >= cancelRows {
 			if checked = start; a.usable(ctx) != nil {

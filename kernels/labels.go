@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -38,6 +39,10 @@ type labels struct {
 	present []*presentLabel
 	novel   []arrow.Field // not yet known
 
+	account   *blockstore.Source
+	limit     int64
+	pieceRows int // the most to measure next
+
 	columns       map[labelForm]*presentLabel
 	offsets       []int64
 	text          []byte
@@ -61,6 +66,7 @@ type presentLabel struct {
 func newLabels(r *reducer) (*labels, error) {
 	l := &labels{
 		plan: r.plan, fixed: map[string]bool{}, reserved: map[string]bool{}, numbers: map[string]int{},
+		account: r.buffers, limit: r.limit, pieceRows: math.MaxInt32,
 		columns: map[labelForm]*presentLabel{}, offsetsBuffer: memory.NewBufferBytes(nil), textBuffer: memory.NewBufferBytes(nil),
 	}
 	for _, position := range r.positions() {
@@ -191,7 +197,7 @@ func (l *labels) accept(t *table, schema *arrow.Schema) error {
 	return nil
 }
 
-// bind does a binder's work for a batch of any schema, and returns its number of rows.
+// bind checks a batch of any schema, binds all but its label sets, and returns its number of rows.
 func (l *labels) bind(t *table, b *binder, batch arrow.RecordBatch) (int, error) {
 	if batch == nil || batch.NumRows() < 0 || batch.NumRows() > 0 && int(batch.NumCols()) != batch.Schema().NumFields() {
 		return 0, fault.New(ErrInvalidInput, "the batch is nil, malformed or released")
@@ -220,15 +226,34 @@ func (l *labels) bindRows(b *binder, batch arrow.RecordBatch, n int) error {
 			return err
 		}
 	}
-	sets := l.encode(n)
+	return l.bindFixed(b, batch, 0, n)
+}
+
+// bindFixed binds n rows from start of the columns that are not labels.
+func (l *labels) bindFixed(b *binder, batch arrow.RecordBatch, start, n int) error {
 	for i, place := range l.places {
-		var data arrow.ArrayData = sets
-		if place >= 0 {
-			data = batch.Column(place).Data()
+		if place < 0 {
+			continue
 		}
-		if err := b.Columns[i].Bind(data, 0, n); err != nil {
+		if err := b.Columns[i].Bind(batch.Column(place).Data(), start, n); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// bindPiece gives b some rows of the bound batch from start, with their label sets, and returns how many:
+// none if there is no room for the first set.
+func (l *labels) bindPiece(b *binder, batch arrow.RecordBatch, start int) (int, error) {
+	total := int(batch.NumRows())
+	n, err := l.measure(start, total-start)
+	if n == 0 {
+		return 0, err
+	}
+	if n < total {
+		if err := l.bindFixed(b, batch, start, n); err != nil {
+			return 0, err
+		}
+	}
+	return n, b.Columns[slices.Index(l.places, -1)].Bind(l.encode(start, n), 0, n)
 }

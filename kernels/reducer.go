@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"errors"
 	"math/rand/v2"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -64,10 +65,33 @@ func (r *reducer) beginBatch() {
 	r.keptUp = (r.passing == nil || r.passing.keys.Len() < backlogRows) && (r.copier == nil || r.copier.rows < backlogRows)
 }
 
-func (r *reducer) add(in input, w column.Window) (err error) {
+func (r *reducer) add(in input, w column.Window) error {
 	if r.judge == nil {
 		return r.addOrSpill(in, w)
 	}
+	for taken := 0; taken < w.N; {
+		part, err := r.copies.admit(in, w.Slice(taken, w.N))
+		switch {
+		case err != nil:
+		case part.N > 0:
+			err = r.addJudged(in, part)
+		default: // there is no room to hash the row until the table has spilled
+			part = w.Slice(taken, taken+1)
+			err = r.addOrSpill(in, part)
+		}
+		if limit, ok := errors.AsType[*LimitError](err); ok {
+			limit.Taken += taken
+		}
+		if err != nil {
+			return err
+		}
+		taken += part.N
+	}
+	return nil
+}
+
+// addJudged groups an admitted window or hands it on, and tells the judge.
+func (r *reducer) addJudged(in input, w column.Window) (err error) {
 	if r.judge.sampling() {
 		r.judge.sample(r.keys.Hash(in.keys, w))
 	}

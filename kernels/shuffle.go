@@ -7,7 +7,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/internal/column"
-	"github.com/blockagg/blockagg/internal/pass"
 )
 
 // transferBytes is where a worker cuts the state that it flushes, so that it stays in cache.
@@ -49,7 +48,7 @@ func newShuffler(p *parallel) *shuffler {
 }
 
 // sendArrays merges n rows of state, and releases s.out.
-func (s *shuffler) sendArrays(hasher pass.Keys, arrays []arrow.ArrayData, n int) error {
+func (s *shuffler) sendArrays(hasher *table, arrays []arrow.ArrayData, n int) error {
 	defer s.release()
 	if err := s.out.Err(); err != nil {
 		return err
@@ -64,8 +63,11 @@ func (s *shuffler) sendArrays(hasher pass.Keys, arrays []arrow.ArrayData, n int)
 }
 
 // send merges those of n rows that rows lets pass. Unless they are the input's, the values are in the order of the state's columns.
-func (s *shuffler) send(hasher pass.Keys, state input, n int, rows *binder) error {
-	s.sort(hasher, state.keys, n, rows)
+func (s *shuffler) send(hasher *table, state input, n int, rows *binder) error {
+	if err := s.findHomes(hasher, state.keys, n); err != nil {
+		return err
+	}
+	s.sort(n, rows)
 
 	// Take whichever partition is free, and wait only when none is.
 	for waiting := s.shares; len(waiting) > 0; waiting = waiting[1:] {
@@ -88,15 +90,29 @@ func (s *shuffler) send(hasher pass.Keys, state input, n int, rows *binder) erro
 	return s.ctx.Err()
 }
 
-// sort divides the rows into shares, keeping their order within each.
-func (s *shuffler) sort(hasher pass.Keys, keys []*column.Column, n int, rows *binder) {
-	homes, selected := column.Scratch(&s.homes, n), column.Sequence(&s.selected, 0, n)
-	for at := 0; at < n && len(s.partitions) > 1; at += column.PassRows {
-		part := homes[at:min(at+column.PassRows, n)]
-		for i, hash := range hasher.Hash(keys, column.Window{Start: at, N: len(part)})[:len(part)] {
+// findHomes hashes the keys of n rows.
+func (s *shuffler) findHomes(hasher *table, keys []*column.Column, n int) error {
+	homes := column.Scratch(&s.homes, n)
+	for at := 0; at < n && len(s.partitions) > 1; {
+		w, err := hasher.copies.keys.Admit(keys, column.Window{Start: at, N: min(column.PassRows, n-at)})
+		if err != nil {
+			return err
+		}
+		if w.N == 0 {
+			return hasher.limitError(0)
+		}
+		part := homes[at : at+w.N]
+		for i, hash := range hasher.keys.Hash(keys, w)[:len(part)] {
 			part[i] = uint8(hash >> 24)
 		}
+		at += w.N
 	}
+	return nil
+}
+
+// sort divides the rows into shares, keeping their order within each.
+func (s *shuffler) sort(n int, rows *binder) {
+	selected := column.Sequence(&s.selected, 0, n)
 	if rows.filter != nil {
 		selected = selected[:0]
 		for start := 0; start < n; {

@@ -2,7 +2,7 @@ package kernels
 
 import (
 	"bytes"
-	"slices"
+	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -27,9 +27,10 @@ type sorter struct {
 	spare    *table
 
 	// Of the current batch:
-	starts    []bool // by row
+	starts    []uint64 // a bit for each row
 	lastStart int
 	previous  []byte
+	keyRows   int // the most to encode at once
 
 	heads, ends, ids []uint32
 }
@@ -58,21 +59,36 @@ func (s *sorter) close() {
 
 // check finds where the groups of the bound rows start, and changes no state. rowsBefore is for the message.
 func (s *sorter) check(b *binder, n int, rowsBefore int64) error {
-	s.starts, s.lastStart = slices.Grow(s.starts[:0], n)[:n], -1
+	if words := (n + 63) / 64; words > cap(s.starts) {
+		if s.buffers.Charge(8*int64(words-cap(s.starts))) != nil {
+			return &LimitError{0, fmt.Sprintf("the memory limit of %d bytes has no room to check the order of %d rows at once", s.limit, n)}
+		}
+		s.starts = make([]uint64, words)
+	}
+	clear(s.starts[:(n+63)/64])
+	s.lastStart, s.keyRows = -1, column.PassRows
 	previous, begun := s.last, s.begun
 	for start := 0; start < n; {
 		w, end := b.window(start, n)
 		if start = end; w.N == 0 {
 			continue
 		}
-		for i, key := range s.encoder.Encode(b.keys, w) {
+		keys := s.encode(b.keys, w)
+		if keys == nil {
+			return &LimitError{0, fmt.Sprintf("the memory limit of %d bytes has no room to compare the key in row %d of the batch", s.limit, rowOf(w, 0))}
+		}
+		if len(keys) < w.N {
+			start = rowOf(w, len(keys))
+		}
+		for i, key := range keys {
 			row, order := rowOf(w, i), bytes.Compare(key, previous)
 			// The group before an empty open table has been closed for output.
 			closed := order == 0 && s.keys.Len() == 0 && s.lastStart < 0
 			if begun && (order < 0 || closed) {
 				return fault.New(ErrNotSorted, "the input is not sorted by %q: row %d, counting from 0, is out of order", s.Keys, rowsBefore+int64(row))
 			}
-			if s.starts[row] = order > 0 || !begun; s.starts[row] {
+			if order > 0 || !begun {
+				s.starts[row>>6] |= 1 << (row & 63)
 				s.lastStart = row
 			}
 			previous, begun = key, true
@@ -82,6 +98,23 @@ func (s *sorter) check(b *binder, n int, rowsBefore int64) error {
 	}
 	return nil
 }
+
+// encode returns the sort keys of a prefix of w, or nil if there is no room for one.
+func (s *sorter) encode(columns []*column.Column, w column.Window) [][]byte {
+	for n := min(w.N, s.keyRows); n > 0; n /= 2 {
+		keys := s.encoder.EncodeIf(columns, w.Slice(0, n), func(from, to int) bool {
+			const copies = 3 // last and previous may each be as long as the buffer
+			return (n == 1 || copies*int64(to) <= column.PassBytes(s.limit)) && s.buffers.Charge(copies*int64(to-from)) == nil
+		})
+		if keys != nil {
+			return keys
+		}
+		s.keyRows = n / 2
+	}
+	return nil
+}
+
+func (s *sorter) startsGroup(row int) bool { return s.starts[row>>6]>>(row&63)&1 != 0 }
 
 // add takes a window of a checked batch, or at a limit a prefix of it.
 func (s *sorter) add(in input, w column.Window) (err error) {
@@ -96,6 +129,9 @@ func (s *sorter) add(in input, w column.Window) (err error) {
 			if rowOf(part, i) == s.lastStart {
 				part = part.Slice(0, i)
 			}
+		}
+		if part, err = s.copies.admit(in, part); err != nil {
+			break
 		}
 		for part.N > 0 && !s.admit(in, part) {
 			part = part.Slice(0, part.N/2)
@@ -119,12 +155,12 @@ func (s *sorter) relieve(w column.Window) column.Window {
 	if s.limit == 0 || len(s.finished) > 0 || s.budget.Used() < s.limit/2 {
 		return w
 	}
-	if s.starts[rowOf(w, 0)] {
+	if s.startsGroup(rowOf(w, 0)) {
 		s.rotate()
 		return w
 	}
 	for i := 1; i < w.N; i++ {
-		if s.starts[rowOf(w, i)] {
+		if s.startsGroup(rowOf(w, i)) {
 			return w.Slice(0, i)
 		}
 	}
@@ -135,7 +171,7 @@ func (s *sorter) relieve(w column.Window) column.Window {
 func (s *sorter) admit(in input, w column.Window) bool {
 	s.heads = column.Scratch(&s.heads, w.N)[:0]
 	for i := range w.N {
-		if s.starts[rowOf(w, i)] {
+		if s.startsGroup(rowOf(w, i)) {
 			s.heads = append(s.heads, uint32(i))
 		}
 	}
@@ -149,7 +185,7 @@ func (s *sorter) overGroups(more int) bool {
 // refuse reports a limit, and makes the finished groups ready so that the caller can free their memory.
 func (s *sorter) refuse(row, taken int) error {
 	err := s.limitError(taken) // before rotating, after which the table would seem never to have had room
-	if !s.starts[row] {
+	if !s.startsGroup(row) {
 		return err
 	}
 	if s.rotate(); s.overGroups(1) {

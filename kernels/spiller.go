@@ -57,7 +57,7 @@ func (r *reducer) addOrSpill(in input, w column.Window) error {
 		}
 		// In the first round a lone group may go, since its merging can have more memory than this table.
 		if n := r.keys.Len(); n == 0 || r.round == maxRounds ||
-			n == 1 && r.round > 0 && r.keys.Lookup(in.keys, w.Slice(done, done+1))[0] != simd.NoGroup {
+			n == 1 && r.round > 0 && r.hasGroup(in, w.Slice(done, done+1)) {
 			return fault.New(ErrLimit, "%w in the memory limit of %d bytes", errGroupTooLarge, r.limit)
 		}
 		groups := r.keys.Len()
@@ -66,6 +66,12 @@ func (r *reducer) addOrSpill(in input, w column.Window) error {
 		}
 		r.considerBypass(groups)
 	}
+}
+
+// hasGroup reports whether the table has the key of a row. One that there is no room to copy is longer than any it has.
+func (r *reducer) hasGroup(in input, row column.Window) bool {
+	row, _ = r.copies.keys.Admit(in.keys, row)
+	return row.N > 0 && r.keys.Lookup(in.keys, row)[0] != simd.NoGroup
 }
 
 // spill writes all groups to their parts, and leaves an empty table with the same hash.

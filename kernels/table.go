@@ -20,6 +20,7 @@ type table struct {
 	source     *blockstore.Source
 	keys       pass.Keys
 	states     pass.States
+	copies     copies
 	budget     *blockstore.Budget
 	seed       uint64
 	limit      int64 // of the budget
@@ -52,6 +53,7 @@ func newTable(p *plan, budget *blockstore.Budget, seed uint64) (*table, error) {
 		return nil, err
 	}
 	t.states.Place(t.keys.KeyBytes())
+	t.copies = newCopies(t)
 	return t, nil
 }
 
@@ -70,11 +72,15 @@ func (t *table) schema() (*arrow.Schema, error) {
 // add groups a window. At a limit it takes the rows before the first that does not fit.
 func (t *table) add(in input, w column.Window) error {
 	for taken := 0; taken < w.N; {
-		part := w.Slice(taken, taken+t.passRows(w.N-taken))
-		if !t.reserve(in, part, part.N) {
-			if part = t.affordable(in, part); part.N == 0 {
-				return t.limitError(taken)
-			}
+		part, err := t.copies.admit(in, w.Slice(taken, taken+t.passRows(w.N-taken)))
+		if err != nil {
+			return err
+		}
+		if part.N > 0 && !t.reserve(in, part, part.N) {
+			part = t.affordable(in, part)
+		}
+		if part.N == 0 {
+			return t.limitError(taken)
 		}
 		g, err := t.keys.Intern(in.keys, part)
 		if err := t.update(in, part, g, err); err != nil {
@@ -97,7 +103,7 @@ func (t *table) passRows(n int) int {
 
 // append makes each row of a window a group of its own, if all fit.
 func (t *table) append(in input, w column.Window) (bool, error) {
-	if !t.reserve(in, w, w.N) {
+	if !t.copies.admitAll(in, w) || !t.reserve(in, w, w.N) {
 		return false, nil
 	}
 	g, err := t.keys.Append(in.keys, w)

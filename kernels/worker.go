@@ -109,7 +109,7 @@ func (w *worker) consume(batch arrow.RecordBatch, start, n int) (err error) {
 	}
 	w.rowsIn.Add(int64(n))
 	if w.ungrouped {
-		return w.shuffler.send(w.table.keys, w.binder.input, n, w.binder)
+		return w.shuffler.send(w.table, w.binder.input, n, w.binder)
 	}
 	if w.skipRows > 0 {
 		w.skipRows -= n
@@ -184,7 +184,7 @@ func (w *worker) sendGroups(t *table, drain bool) error {
 		if drain {
 			t.drain()
 		}
-		if err := w.shuffler.sendArrays(w.table.keys, arrays, n); err != nil {
+		if err := w.shuffler.sendArrays(w.table, arrays, n); err != nil {
 			return err
 		}
 	}
@@ -194,7 +194,7 @@ func (w *worker) sendGroups(t *table, drain bool) error {
 // skip sends the bound rows to the partitions without grouping them.
 func (w *worker) skip(n int) (err error) {
 	if w.parts != nil {
-		return w.shuffler.send(w.table.keys, input{w.binder.keys, w.parts, !w.local.Step.readsState()}, n, w.binder)
+		return w.shuffler.send(w.table, input{w.binder.keys, w.parts, !w.local.Step.readsState()}, n, w.binder)
 	}
 	if w.passing == nil {
 		if w.passing, err = newTable(w.local, w.budget, 0); err != nil {
@@ -206,7 +206,11 @@ func (w *worker) skip(n int) (err error) {
 		if start = end; pass.N == 0 {
 			continue
 		}
-		ok, err := w.passing.append(w.binder.input, pass)
+		// The worker's table will hash these keys, by when the passing rows may have taken all the memory.
+		ok := w.table.copies.admitAll(w.binder.input, pass)
+		if ok {
+			ok, err = w.passing.append(w.binder.input, pass)
+		}
 		if err == nil && !ok {
 			// The rest goes through the table, which can take a row at a time.
 			w.skipRows = 0

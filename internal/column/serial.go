@@ -2,6 +2,7 @@ package column
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
@@ -22,6 +23,10 @@ const (
 
 // serialise writes the window's lists or structs into r.text.
 func (r *Reader) serialise(starts, ends []int64) {
+	if _, size := r.serialBytes(math.MaxInt64/4, math.MaxInt64/4); size > int64(cap(r.scratchText)) {
+		r.text, r.scratchText = nil, nil
+		r.scratchText = make([]byte, 0, withSlack(size))
+	}
 	// Rows that point at one entry share its string, if this small cache still knows it.
 	var recent [256]int32
 	text, nulls := r.scratchText[:0], r.Nulls
@@ -55,6 +60,9 @@ func (c *Column) appendParts(text []byte, i int, canonical bool) []byte {
 	elements := c.children[0]
 	if elements.form == plainForm && elements.validity == nil && elements.Kind.IsInteger() && elements.Width >= 4 {
 		return appendIntegers(text, elements.values[from*elements.Width:to*elements.Width], elements.Width)
+	}
+	if elements.form == nullForm {
+		return append(text, make([]byte, to-from)...) // each a nullItem
 	}
 	for ; from < to; from++ {
 		text = elements.appendItem(text, from, canonical)

@@ -78,11 +78,26 @@ func hasOrder(typ arrow.DataType) bool {
 
 // Encode returns a key for each row of the window, valid until the next call.
 func (e *Encoder) Encode(keys []*column.Column, w column.Window) [][]byte {
+	return e.EncodeIf(keys, w, func(int, int) bool { return true })
+}
+
+// EncodeIf is Encode that asks before its buffer grows from one size to another, and returns nil if it may not.
+func (e *Encoder) EncodeIf(keys []*column.Column, w column.Window, mayGrow func(from, to int) bool) [][]byte {
 	sizes := column.Scratch(&e.sizes, w.N)
 	clear(sizes)
 	for i := range e.parts {
 		e.parts[i].seek(keys[i], w)
 		e.parts[i].measure(sizes)
+	}
+	total := len(sizes) * len(e.parts)
+	for _, size := range sizes {
+		total += size
+	}
+	if cap(e.buffer) < total {
+		if total += total / 4; !mayGrow(cap(e.buffer), total) {
+			return nil
+		}
+		e.buffer = make([]byte, total)
 	}
 	rows := e.carve(sizes)
 	for i := range e.parts {
@@ -93,13 +108,6 @@ func (e *Encoder) Encode(keys []*column.Column, w column.Window) [][]byte {
 
 // carve returns empty keys with room for the given sizes, and for a mark in each part.
 func (e *Encoder) carve(sizes []int) [][]byte {
-	total := len(sizes) * len(e.parts)
-	for _, size := range sizes {
-		total += size
-	}
-	if cap(e.buffer) < total {
-		e.buffer = make([]byte, total+total/4)
-	}
 	rows, at := column.Scratch(&e.keys, len(sizes)), 0
 	for i, size := range sizes {
 		end := at + size + len(e.parts)
