@@ -22,6 +22,7 @@ type spillCommand struct {
 	Rows      count    `short:"n" default:"10M" help:"Rows of input."`
 	Threads   []int    `short:"t" default:"1,2" help:"Thread counts."`
 	Repeats   count    `short:"r" default:"3" help:"Timed runs; the best counts."`
+	Pairs     count    `default:"15" help:"Pairs of runs that compare a limit never reached with none; the median counts."`
 }
 
 func (c *spillCommand) Run(ctx context.Context, printer report.Printer) (err error) {
@@ -50,7 +51,7 @@ func (c *spillCommand) Run(ctx context.Context, printer report.Printer) (err err
 		}
 	}
 	return printer.Table(fmt.Sprintf("%v rows under a memory limit: best ns per row. %s.", c.Rows, report.Machine()), table.Row{
-		"workload", "threads", "limit", "unlimited", "limit not reached", "spilling", "duckdb", "not reached over unlimited", "spilling over unlimited", "over duckdb",
+		"workload", "threads", "limit", "unlimited", "spilling", "duckdb", "not reached over unlimited", "spilling over unlimited", "over duckdb",
 	}, rows)
 }
 
@@ -61,7 +62,7 @@ func (c *spillCommand) measure(ctx context.Context, w workload.Workload, input *
 		return nil, err
 	}
 	var contenders []contender.Contender
-	for _, limit := range []int64{0, 4 * peak, peak / 4} {
+	for _, limit := range []int64{0, peak / 4, 4 * peak} {
 		ours, err := contender.NewLimited(w, input, limit, dir)
 		if err != nil {
 			return nil, err
@@ -75,15 +76,15 @@ func (c *spillCommand) measure(ctx context.Context, w workload.Workload, input *
 	defer func() { err = errors.Join(err, duck.Close()) }()
 
 	_, err = contenders[0].Run(ctx, threads, func(want answer.Source) error {
-		_, err := contenders[2].Run(ctx, threads, func(got answer.Source) error { return answer.Agree(w, "the unlimited run", want, got) })
+		_, err := contenders[1].Run(ctx, threads, func(got answer.Source) error { return answer.Agree(w, "the unlimited run", want, got) })
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	var best [4]time.Duration
+	var best [3]time.Duration
 	for round := range c.Repeats {
-		for i, each := range append(contenders, duck) {
+		for i, each := range []contender.Contender{contenders[0], contenders[1], duck} {
 			timing, err := each.Run(ctx, threads, nil)
 			if err != nil {
 				return nil, err
@@ -93,10 +94,20 @@ func (c *spillCommand) measure(ctx context.Context, w workload.Workload, input *
 			}
 		}
 	}
+	timed := func(c contender.Contender) trial {
+		return func() (time.Duration, error) {
+			timing, err := c.Run(ctx, threads, nil)
+			return timing.Elapsed, err
+		}
+	}
+	notReached, err := medianRatio(int(c.Pairs), timed(contenders[2]), timed(contenders[0]))
+	if err != nil {
+		return nil, err
+	}
 	row := table.Row{w.Name, threads, humanize.IBytes(uint64(peak / 4))}
 	for _, elapsed := range best {
 		row = append(row, fmt.Sprintf("%.2f", nsPerRow(elapsed, int(c.Rows))))
 	}
 	ratio := func(a, b int) any { return report.Ratio(best[a].Seconds() / best[b].Seconds()) }
-	return append(row, ratio(1, 0), ratio(2, 0), ratio(3, 2)), nil
+	return append(row, report.Ratio(notReached), ratio(1, 0), ratio(2, 1)), nil
 }
