@@ -259,7 +259,7 @@ func (t *table) emitLoneDictionary(out *column.Output, k *keyColumn, typ *arrow.
 // distinct returns the distinct values that are not null, and sets each row's index among them.
 func (t *table) distinct(out *column.Output, values arrow.ArrayData, nulls, indices []uint32) (arrow.ArrayData, error) {
 	opts := blockstore.Options{BlockBytes: min(max(64*values.Len(), 2<<10), t.Source.BlockBytes())}
-	env := pass.Env{Routines: t.Routines, Source: blockstore.NewSource(opts), Seed: simd.Mix(t.Seed)}
+	env := pass.Env{Routines: t.Routines, Source: blockstore.NewSource(opts), Seed: simd.Mix(t.Seed), Verbatim: t.Verbatim}
 	defer env.Source.Close()
 	field := arrow.Field{Type: values.DataType()}
 	entries, err := Compose(env, []arrow.Field{field}, 0)

@@ -37,11 +37,14 @@ type keyColumn struct {
 // widestBinary is the longest fixed-size binary that is packed whole: enough for UUIDs and SHA-256 digests.
 const widestBinary = 32
 
-func newKeyColumn(field arrow.Field) *keyColumn {
+func newKeyColumn(field arrow.Field, verbatim bool) *keyColumn {
 	k := &keyColumn{Layout: column.LayoutOf(field.Type), field: field, coded: column.IsDictionary(field.Type)}
 	// A key is always nullable, as arrays do not have to keep a schema's word.
-	k.field.Type, k.field.Nullable = outputType(field.Type), true
-	k.reader.Canonical, k.mostRows = true, mostRows(k.field.Type)
+	k.field.Type, k.field.Nullable = column.OutputType(field.Type), true
+	k.reader.Canonical, k.mostRows = !verbatim, mostRows(k.field.Type)
+	if verbatim && (k.Kind == column.Float32 || k.Kind == column.Float64) {
+		k.Kind = column.Opaque
+	}
 	if binary, ok := column.StorageType(field.Type).(*arrow.FixedSizeBinaryType); ok && binary.ByteWidth > 0 && binary.ByteWidth <= widestBinary {
 		k.Layout, k.binaryBytes = column.Layout{Kind: column.Opaque, Width: (binary.ByteWidth + 7) &^ 7}, binary.ByteWidth
 	} else if size := nullBytes(field.Type); k.Kind.IsBytes() && size > 16 {
@@ -72,13 +75,13 @@ type layout struct {
 	nullByTag bool
 }
 
-func newLayout(fields []arrow.Field) (layout, error) {
+func newLayout(fields []arrow.Field, verbatim bool) (layout, error) {
 	var l layout
 	for _, field := range fields {
 		if err := column.CheckType(field.Type); err != nil {
 			return l, fault.New(fault.ErrUnsupported, "cannot group by column %q of type %s: %w", field.Name, field.Type, err)
 		}
-		k := newKeyColumn(field)
+		k := newKeyColumn(field, verbatim)
 		switch k.word = l.words; {
 		case k.Kind.IsBytes():
 			l.strings = append(l.strings, k)

@@ -43,7 +43,7 @@ type table struct {
 // Compose returns a table whose rows have stateBytes behind each key. It serves
 // package kernels: other modules cannot name its types, and use [New].
 func Compose(env pass.Env, keys []arrow.Field, stateBytes int) (pass.Keys, error) {
-	l, err := newLayout(keys)
+	l, err := newLayout(keys, env.Verbatim)
 	if err != nil {
 		return nil, err
 	}
@@ -235,10 +235,19 @@ func (t *table) Need(keys []*column.Column, w column.Window, groups int) int64 {
 	for i, k := range t.columns {
 		if k.Kind.IsBytes() {
 			k.reader.Seek(keys[i], w)
-			long += k.reader.BytesOver(simd.InlineString)
+			long += t.longBytes(&k.reader)
 		}
 	}
 	return t.rows.Need(groups) + t.index.need(groups) + t.arena.Need(long)
+}
+
+// longBytes bounds what a window's strings take in the arena. A table that
+// dwarfs them can reserve for all of them, and spare the look at each length.
+func (t *table) longBytes(r *column.Reader) int64 {
+	if all, known := r.SpanBytes(); known && all <= t.Source.Bytes()/64 {
+		return all
+	}
+	return r.BytesOver(simd.InlineString)
 }
 
 func (t *table) Select(ids []uint32) *pass.Groups {

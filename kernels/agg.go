@@ -9,29 +9,36 @@ import (
 )
 
 // Agg is one aggregate. All skip nulls; with no values, counts are 0 and the rest are null.
-type Agg struct{ spec pass.Agg }
+type Agg pass.Handle
+
+func (a Agg) spec() pass.Agg { return pass.Handle(a).Spec() }
+
+// with returns a changed copy of a.
+func (a Agg) with(change func(*pass.Agg)) Agg {
+	spec := a.spec()
+	change(&spec)
+	return Agg(pass.Wrap(spec))
+}
 
 func newAgg(function string, columns ...string) Agg {
 	name := function + "(" + strings.Join(columns, ", ") + ")"
-	return Agg{pass.Agg{Func: function, Args: columns, Name: name}}
+	return Agg(pass.Wrap(pass.Agg{Func: function, Args: columns, Name: name}))
 }
 
 // As names the result column, which is otherwise named as in SQL: sum(x).
 // State columns are named <name>_<part>.
 func (a Agg) As(name string) Agg {
-	a.spec.Name = cmp.Or(name, a.spec.Name)
-	return a
+	return a.with(func(spec *pass.Agg) { spec.Name = cmp.Or(name, spec.Name) })
 }
 
 // Where makes the aggregate skip the rows where boolCol is false or null. Their groups still exist.
 // A step that reads state ignores it.
 func (a Agg) Where(boolCol string) Agg {
-	a.spec.Filter = boolCol
-	return a
+	return a.with(func(spec *pass.Agg) { spec.Filter = boolCol })
 }
 
 // Name returns the name of the result column.
-func (a Agg) Name() string { return a.spec.Name }
+func (a Agg) Name() string { return a.spec().Name }
 
 // CountAll counts rows, as an int64.
 func CountAll() Agg { return newAgg("count").As("count(*)") }
@@ -73,8 +80,7 @@ func MaxN(col string, n int) Agg { return topN("max", col, n) }
 
 func topN(function, col string, n int) Agg {
 	a := newAgg(function+"_n", col).As(fmt.Sprintf("%s(%s, %d)", function, col, n))
-	a.spec.N = n
-	return a
+	return a.with(func(spec *pass.Agg) { spec.N = n })
 }
 
 // ArgMin returns col from the row where by is least, among rows where neither is null. Any tied row may win.
@@ -138,6 +144,5 @@ func Median(col string) Agg { return newAgg("median", col) }
 // between neighbours, and keeps every value until the group is output.
 func QuantileCont(col string, q float64) Agg {
 	a := newAgg("quantile_cont", col).As(fmt.Sprintf("quantile_cont(%s, %v)", col, q))
-	a.spec.Quantile = q
-	return a
+	return a.with(func(spec *pass.Agg) { spec.Quantile = q })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/feed"
 )
 
 // Aggregate runs a whole aggregation over in, on up to cfg.Threads goroutines.
@@ -27,7 +28,7 @@ func Aggregate(ctx context.Context, in array.RecordReader, cfg Config) (*Reader,
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{in: in, source: &source{in: in}, threads: threadsFor(a.reducer.plan)}
+	r := &Reader{in: in, source: feed.NewSource(in), threads: threadsFor(a.reducer.plan)}
 	r.serial = serial{Aggregator: a, ctx: ctx, source: r.source}
 	r.run = &r.serial
 	in.Retain()
@@ -48,7 +49,7 @@ type run interface {
 // and Release, it is not safe for concurrent use.
 type Reader struct {
 	in         array.RecordReader // nil once the run is over
-	source     *source
+	source     *feed.Source
 	threads    int // 1 once the run has been chosen
 	serial     serial
 	run        run
@@ -89,13 +90,14 @@ func (r *Reader) chooseRun() error {
 	if err := r.serial.ctx.Err(); err != nil {
 		return err
 	}
-	if !p.knobs.AlwaysParallel && r.source.endsWithin(morselRows) {
+	shared, _ := r.in.(feed.Shared)
+	if shared == nil && !p.knobs.AlwaysParallel && r.source.EndsWithin(morselRows) {
 		return nil
 	}
 	if err := r.serial.release(); err != nil {
 		return err
 	}
-	run, err := newParallel(r.serial.ctx, p, r.source, threads)
+	run, err := newParallel(r.serial.ctx, p, r.source, shared, threads)
 	if err != nil {
 		return err
 	}
@@ -148,7 +150,7 @@ func (r *Reader) dropBatch() {
 func (r *Reader) stop() {
 	if r.in != nil {
 		_ = r.run.Close()
-		r.source.release()
+		r.source.Release()
 		r.in.Release()
 		r.in = nil
 	}
@@ -158,7 +160,7 @@ func (r *Reader) stop() {
 type serial struct {
 	*Aggregator
 	ctx    context.Context
-	source *source
+	source *feed.Source
 	// rest is a sorted batch that met the memory limit, of which taken rows have been added.
 	rest  arrow.RecordBatch
 	taken int64
@@ -175,7 +177,7 @@ func (s *serial) next() (arrow.RecordBatch, error) {
 			}
 			continue
 		}
-		batch, err := s.source.next()
+		batch, err := s.source.Next()
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/feed"
 	"github.com/blockagg/blockagg/internal/pass"
 )
 
@@ -25,8 +26,7 @@ const (
 	maxPartitions = 256
 	// bytesPerThread is the least of a memory limit that justifies another thread.
 	bytesPerThread = 8 << 20
-	// morselRows is the most rows that a worker takes at once, so that a huge batch is shared.
-	morselRows = 1 << 14
+	morselRows     = feed.MorselRows
 )
 
 func threadsFor(p *plan) int {
@@ -59,7 +59,9 @@ type parallel struct {
 
 	disk       *disk
 	tooLarge   []part // spilled parts that need more than one thread's share of memory; under disk.mu
-	feed       feed
+	feed       feed.Feed
+	shared     feed.Shared // if set, it stands for feed
+	terms      feed.Terms
 	partitions []partition
 	undrained  atomic.Int64 // the next partition to drain
 	output     chan arrow.RecordBatch
@@ -76,8 +78,8 @@ type partition struct {
 	_       [32]byte // a cache line to itself
 }
 
-func newParallel(ctx context.Context, step *plan, in *source, threads int) (*parallel, error) {
-	p := &parallel{step: step, threads: threads, budget: step.newBudget(), seed: rand.Uint64(), feed: feed{source: in}}
+func newParallel(ctx context.Context, step *plan, in *feed.Source, shared feed.Shared, threads int) (*parallel, error) {
+	p := &parallel{step: step, threads: threads, budget: step.newBudget(), seed: rand.Uint64(), feed: feed.Feed{Source: in}, shared: shared}
 	local, merge := *step, step.Config
 	local.Step, merge.Step = Partial, Final
 	if step.Step.readsState() {
@@ -100,7 +102,7 @@ func newParallel(ctx context.Context, step *plan, in *source, threads int) (*par
 	}
 	sample.close()
 	// A batch that one worker takes whole keeps the order of its rows.
-	p.feed.whole = sample.states.Ordered()
+	p.terms = feed.Terms{Threads: threads, Whole: sample.states.Ordered()}
 	if p.ungrouped = sample.states.Collects() && len(step.Keys) > 0 && !step.Step.readsState(); p.ungrouped {
 		p.merge = new(*step)
 	} else if p.merge, err = newPlan(sample.schema, merge); err != nil {
@@ -160,7 +162,7 @@ func (p *parallel) next() (arrow.RecordBatch, error) {
 func (p *parallel) coordinate() {
 	defer close(p.output)
 	p.onAllThreads(p.work)
-	p.feed.release()
+	p.feed.Release()
 	p.onAllThreads(p.drain)
 	for i := range p.partitions {
 		if r := p.partitions[i].reducer; r != nil {

@@ -66,7 +66,7 @@ func newPlan(in *arrow.Schema, cfg Config) (*plan, error) {
 	p.knobs.OutputBytes = cmp.Or(cfg.knobs.OutputBytes, defaultOutputBytes)
 	p.knobs.SampleRows = cmp.Or(cfg.knobs.SampleRows, defaultSampleRows)
 	for _, agg := range cfg.Aggs {
-		p.aggs = append(p.aggs, agg.spec)
+		p.aggs = append(p.aggs, agg.spec())
 	}
 	var err error
 	if p.Tier, err = cfg.Tier.Resolve(); err != nil {

@@ -47,6 +47,5 @@ func (f UserFunc[S]) Of(cols ...string) Agg {
 		user.Finish = func(rows []pass.Row, results array.Builder) error { return f.Finish(states(rows), results) }
 	}
 	a := newAgg(f.Name, append([]string(nil), cols...)...)
-	a.spec.User = user
-	return a
+	return a.with(func(spec *pass.Agg) { spec.User = user })
 }

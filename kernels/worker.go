@@ -9,6 +9,7 @@ import (
 
 	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/feed"
 )
 
 const (
@@ -59,28 +60,19 @@ func (p *parallel) work() error {
 		return err
 	}
 	defer w.close()
-	for {
-		batch, start, n, err := p.feed.take(p.ctx)
-		if batch == nil {
-			if err == nil && w.table != nil {
-				err = w.flush()
-			}
-			return err
-		}
-		for end := start + n; err == nil; {
-			err = w.consume(batch, start, min(end-start, morselRows))
-			if start += morselRows; start >= end {
-				break
-			}
-			if err == nil {
-				err = p.ctx.Err()
-			}
-		}
-		batch.Release()
-		if err != nil {
-			return err
-		}
+	if err := w.consumeAll(); err != nil || w.table == nil {
+		return err
 	}
+	return w.flush()
+}
+
+func (w *worker) consumeAll() error {
+	if w.shared == nil {
+		return w.feed.Each(w.ctx, w.terms.Whole, w.consume)
+	}
+	return w.shared.Share(w.ctx, w.terms, func(batch arrow.RecordBatch) error {
+		return feed.Morsels(w.ctx, batch, 0, int(batch.NumRows()), w.consume)
+	})
 }
 
 func (w *worker) close() {

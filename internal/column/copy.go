@@ -1,6 +1,8 @@
 package column
 
 import (
+	"math"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -62,4 +64,14 @@ func copyStrings[T int32 | int64](o *Output, typ arrow.DataType, r *Reader) *arr
 		copy(copied.Bytes()[offsets[i]:offsets[i+1]], text[start:])
 	}
 	return o.Array(typ, len(starts), r.Nulls, buffer, copied)
+}
+
+// CopyIndices copies a window of a dictionary column into an array of typ, with int32 indices into the same entries.
+func (o *Output) CopyIndices(typ arrow.DataType, r *Reader, c *Column, w Window, entries arrow.ArrayData) *array.Data {
+	x, buffer := c.Indices, o.Buffer(4*w.N)
+	r.Seek(x, w)
+	x.routines.RangeCodes(cast.Slice[uint32](buffer.Bytes()), r.Filled(zeros[:x.Width]), x.Width, 0, math.MaxUint32, 0)
+	data := o.Array(typ, w.N, r.Nulls, buffer)
+	data.SetDictionary(entries)
+	return data
 }

@@ -130,7 +130,7 @@ func clearBits(list []uint32, bitmap []byte, first int) []uint32 {
 
 func scratchBytes(buffer *[]uint64, n, width int) []byte {
 	if cap(*buffer)*8 < n*width {
-		*buffer = make([]uint64, ScratchRows(n)*width/8)
+		*buffer = make([]uint64, (ScratchRows(n)*width+7)/8)
 	}
 	return cast.Bytes(*buffer)[:n*width]
 }
@@ -334,6 +334,15 @@ func unpackBits(dst, bitmap []byte, first int, sel []uint32) {
 		}
 		dst[i] = bitmap[bit>>3] >> (bit & 7) & 1
 	}
+}
+
+// SpanBytes returns the total length of the window's strings, if two offsets give it.
+func (r *Reader) SpanBytes() (total int64, known bool) {
+	c, w := r.column, r.at
+	if c.form != plainForm || w.Sel != nil || w.N == 0 {
+		return 0, false
+	}
+	return c.offset(c.values, w.Start+w.N) - c.offset(c.values, w.Start), true
 }
 
 // BytesOver adds up the lengths of the window's strings that are longer than size.

@@ -27,6 +27,8 @@ type Env struct {
 	Knobs    tuning.Knobs
 	// ResultsOnly promises that no state column will be asked for.
 	ResultsOnly bool
+	// Verbatim keeps the bits of floats, for a table that only stores values.
+	Verbatim bool
 	// NewKeys, if set, makes a table for an aggregate that needs distinct values.
 	NewKeys func(env Env, keys []arrow.Field, stateBytes int) (Keys, error)
 }
@@ -70,6 +72,18 @@ type Keys interface {
 	Drain(id int)
 	// Clear empties a table of appended groups, all of them discarded, and keeps its blocks.
 	Clear()
+
+	// View returns a reader of a table that no longer changes, whose scratch is charged to source.
+	// It looks up keys of the given fields, which must pack as the table's do; nil means those.
+	View(source *blockstore.Source, keys []arrow.Field) (View, error)
+}
+
+// View is the methods of Keys that only read. Each goroutine needs its own.
+type View interface {
+	Lookup(keys []*column.Column, w column.Window) []uint32
+	Select(ids []uint32) *Groups
+	Measure(sizes *Sizes, g *Groups)
+	Emit(out *column.Output, g *Groups) []arrow.ArrayData
 }
 
 // States keeps the aggregates' state in the groups' rows, where zero bytes mean no input yet.
@@ -113,16 +127,4 @@ type States interface {
 	Drain(id int)
 	// Clear forgets all groups.
 	Clear()
-}
-
-// Agg describes one aggregate.
-type Agg struct {
-	Func string
-	Args []string // column names
-	Name string
-	// Filter, unless empty, names a bool column. Rows where it is not true count as having no value.
-	Filter   string
-	Quantile float64 // of quantile_cont
-	N        int     // of min_n and max_n
-	User     *User   // of a user-defined aggregate
 }

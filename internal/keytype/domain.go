@@ -1,0 +1,76 @@
+package keytype
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/column"
+)
+
+// Class is a kind of value, whatever its width or encoding.
+type Class uint8
+
+// The classes.
+const (
+	Null Class = iota
+	Bool
+	Number // integers and decimals
+	Float
+	Bytes // strings and binary
+	Date
+	Time
+	Instant   // a timestamp with a time zone
+	LocalTime // one without
+	Duration
+	Months
+	DayTime
+	MonthDayNano
+	List
+	Struct
+)
+
+// Domain is what a type's stored values mean. Types of one Domain compare by stored value.
+type Domain struct {
+	Class Class
+	// Scale is the decimal places of a Number, or those of a second that a unit of time is. A day has 0.
+	Scale int32
+}
+
+var domains = map[arrow.Type]Domain{
+	arrow.NULL: {Class: Null}, arrow.BOOL: {Class: Bool}, arrow.STRUCT: {Class: Struct},
+	arrow.DATE32: {Class: Date}, arrow.DATE64: {Class: Date, Scale: 3},
+	arrow.INTERVAL_MONTHS: {Class: Months}, arrow.INTERVAL_DAY_TIME: {Class: DayTime}, arrow.INTERVAL_MONTH_DAY_NANO: {Class: MonthDayNano},
+}
+
+// DomainOf returns the Domain of a supported type.
+func DomainOf(typ arrow.DataType) Domain {
+	typ = column.StorageType(typ)
+	if domain, listed := domains[typ.ID()]; listed {
+		return domain
+	}
+	switch typ := typ.(type) {
+	case arrow.DecimalType:
+		return Domain{Number, typ.GetScale()}
+	case *arrow.TimestampType:
+		if typ.TimeZone == "" {
+			return timed(LocalTime, typ)
+		}
+		return timed(Instant, typ)
+	case *arrow.DurationType:
+		return timed(Duration, typ)
+	case arrow.TemporalWithUnit:
+		return timed(Time, typ)
+	case arrow.ListLikeType:
+		return Domain{Class: List}
+	}
+	switch {
+	case arrow.IsInteger(typ.ID()):
+		return Domain{Class: Number}
+	case arrow.IsFloating(typ.ID()) || typ.ID() == arrow.FLOAT16:
+		return Domain{Class: Float}
+	}
+	return Domain{Class: Bytes}
+}
+
+func timed(class Class, typ arrow.TemporalWithUnit) Domain {
+	return Domain{class, 3 * int32(typ.TimeUnit()-arrow.Second)}
+}

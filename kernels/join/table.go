@@ -1,0 +1,299 @@
+package join
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/groupkeys"
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/pass"
+	"github.com/blockagg/blockagg/internal/sides"
+	"github.com/blockagg/blockagg/internal/simd"
+	"github.com/blockagg/blockagg/internal/tuning"
+	"github.com/blockagg/blockagg/kernels"
+)
+
+const (
+	maxBatchRows = 8192
+	outputBytes  = 16 << 20
+)
+
+// Table holds the dimension side of a join: up to 2^31-1 rows, copied.
+//
+// Add all its rows on one goroutine, then make a [Prober] for each goroutine that joins.
+// A batch that is refused with kernels.ErrInvalidInput changes nothing. Any other
+// failure, cancellation included, is returned by every later call.
+type Table struct {
+	cfg    Config
+	env    pass.Env
+	budget *blockstore.Budget
+	shape  *shape // of the probers that NewProber makes
+
+	keys       pass.Keys        // the distinct keys, each with a chain behind it
+	values     pass.Keys        // the output's dimension columns, a row for each of the dimension's; nil if there are none
+	links      *blockstore.Rows // a row's successor in its chain, plus one, as far as the last row that has one
+	rows       int
+	duplicates bool
+
+	keyBinder   *keyBinder
+	valueBinder *column.Binder // the values, then the row filter if there is one
+	valueCount  int
+	meters      meters
+	reader      column.Reader
+	dropped     []uint32
+	kept        []uint32
+
+	mu      sync.Mutex
+	ended   bool
+	probers int // that are open
+	err     error
+}
+
+// chain is the first and last rows that have a key, plus one.
+type chain struct{ first, last uint32 }
+
+// New returns an empty Table for a join of batches of the given schemas. It refuses what it cannot do, naming the column.
+func New(fact, dimension *arrow.Schema, cfg Config) (*Table, error) {
+	schemas, err := newSchemas(fact, dimension, cfg.On)
+	if err != nil {
+		return nil, err
+	}
+	names, places := schemas.All()
+	if cfg.Columns != nil {
+		if places, err = findAll(schemas, cfg.Columns); err != nil {
+			return nil, err
+		}
+		names = cfg.Columns
+	}
+	t, err := newTable(schemas, cfg, cfg.Budget.Sub(cfg.MaxBytes), names, places, nil)
+	if err != nil {
+		return nil, err
+	}
+	if t.shape, err = t.newShape(schemas, names, places); err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+func findAll(schemas sides.Schemas, names []string) ([]sides.Place, error) {
+	places := make([]sides.Place, len(names))
+	for i, name := range names {
+		var err error
+		if places[i], err = schemas.Find(name); err != nil {
+			return nil, err
+		}
+	}
+	return places, nil
+}
+
+// newTable keeps the columns among places that are the dimension's, and with a filter's position, only the rows where it is true.
+func newTable(schemas sides.Schemas, cfg Config, budget *blockstore.Budget, names []string, places []sides.Place, filter []int) (*Table, error) {
+	if cfg.BatchRows < 0 || cfg.MaxBytes < 0 {
+		return nil, fault.New(kernels.ErrConfig, "BatchRows and MaxBytes cannot be negative")
+	}
+	handle, err := cfg.Tier.Routines()
+	if err != nil {
+		return nil, fault.New(kernels.ErrConfig, "%w", err)
+	}
+	_, keys, err := matchKeys(schemas.Fact, schemas.Dimension, cfg.On)
+	if err != nil {
+		return nil, err
+	}
+	var positions []int
+	var fields []arrow.Field
+	for i, place := range places {
+		field := schemas.Field(place, names[i])
+		if err := column.CheckType(field.Type); err != nil {
+			return nil, fault.New(kernels.ErrUnsupported, "cannot take column %q of type %s through a join: %w", field.Name, field.Type, err)
+		}
+		if place.InDimension {
+			positions, fields = append(positions, place.Position), append(fields, field)
+		}
+	}
+
+	cfg.BatchRows = min(cmp.Or(cfg.BatchRows, maxBatchRows), maxBatchRows)
+	routines, source := simd.Handle(handle).Routines(), blockstore.NewSource(blockstore.Options{Allocator: cfg.Allocator, Budget: budget})
+	t := &Table{
+		cfg: cfg, budget: budget, links: source.NewRows(8), valueCount: len(fields), meters: newMeters(keys.fields, fields, source, budget.Limit()),
+		env:       pass.Env{Routines: routines, Source: source, Seed: rand.Uint64(), Knobs: tuning.Knobs{OutputBytes: outputBytes}},
+		keyBinder: keys.newBinder(routines), valueBinder: column.NewBinder(schemas.Dimension, append(positions, filter...), routines),
+	}
+	if t.keys, err = groupkeys.Compose(t.env, keys.fields, cast.SizeOf[chain]()); err == nil && len(fields) > 0 {
+		verbatim := t.env
+		verbatim.Verbatim = true
+		t.values, err = groupkeys.Compose(verbatim, fields, 0)
+	}
+	if err == nil {
+		err = source.Charge(keys.scratchBytes())
+	}
+	if err != nil {
+		return nil, t.fail(err)
+	}
+	return t, nil
+}
+
+// Schema returns the schema of the joined rows. A dictionary has int32 indices there, and a run-end encoded column its value type.
+func (t *Table) Schema() *arrow.Schema { return t.shape.schema }
+
+// Add takes rows of the dimension. It borrows the batch. After NewProber it returns kernels.ErrFinished.
+func (t *Table) Add(ctx context.Context, batch arrow.RecordBatch) error {
+	defer runtime.KeepAlive(t)
+	switch {
+	case t.err != nil:
+		return t.err
+	case t.ended:
+		return kernels.ErrFinished
+	}
+	n, err := t.keyBinder.check(batch)
+	if err != nil || n == 0 {
+		return err
+	}
+	if err := t.valueBinder.Bind(batch, 0, n); err != nil {
+		return err
+	}
+	for start := 0; start < n; start += chunkRows {
+		if err := cmp.Or(ctx.Err(), t.addChunk(batch, start, min(chunkRows, n-start))); err != nil {
+			return t.fail(err)
+		}
+	}
+	return nil
+}
+
+func (t *Table) addChunk(batch arrow.RecordBatch, start, n int) error {
+	if err := t.keyBinder.bindChunk(batch, start, n); err != nil {
+		return err
+	}
+	for at := 0; at < n; {
+		w, err := t.meters.admit(t.keyBinder.keys, t.valueBinder.Columns, column.Window{Start: at, N: min(column.PassRows, n-at)}, start)
+		if err != nil {
+			return err
+		}
+		at += w.N
+		keys := t.matchable(w, start)
+		values := keys
+		values.Start += start
+		if keys.N == 0 {
+			continue
+		}
+		if t.rows > pass.MaxGroups-keys.N {
+			return fault.New(kernels.ErrLimit, "the limit is %d", pass.MaxGroups)
+		}
+		if t.values != nil {
+			if _, err := t.values.Append(t.valueBinder.Columns[:t.valueCount], values); err != nil {
+				return err
+			}
+		}
+		g, err := t.keys.Intern(t.keyBinder.keys, keys)
+		if err != nil {
+			return err
+		}
+		if err := t.link(g.PerRow().Rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// matchable narrows a window of the chunk at start to the rows that a fact row could match.
+func (t *Table) matchable(w column.Window, start int) column.Window {
+	var dropped []uint32
+	for _, filter := range t.valueBinder.Columns[t.valueCount:] {
+		t.reader.Seek(filter, column.Window{Start: start + w.Start, N: w.N})
+		dropped = column.Union(&t.dropped, dropped, t.reader.NotTrue(), w.N)
+	}
+	for _, key := range t.keyBinder.keys {
+		if !t.cfg.NullsEqual && key.MayHaveNulls() {
+			t.reader.Seek(key, w)
+			dropped = column.Union(&t.dropped, dropped, t.reader.Nulls, w.N)
+		}
+	}
+	if len(dropped) == 0 {
+		return w
+	}
+	return w.Pick(column.Complement(&t.kept, dropped, w.N))
+}
+
+// link puts the next rows at the end of their keys' chains.
+func (t *Table) link(keyRows []pass.Row) error {
+	offset := t.keys.KeyBytes()
+	for _, keyRow := range keyRows {
+		t.rows++
+		c, row := pass.At[chain](keyRow, offset), uint32(t.rows)
+		if c.first == 0 {
+			*c = chain{row, row}
+			continue
+		}
+		if err := t.links.Grow(int(c.last+1)/2 - t.links.Len()); err != nil {
+			return err
+		}
+		*t.linkOf(c.last), c.last, t.duplicates = row, row, true
+	}
+	return nil
+}
+
+// linkOf takes a row plus one. Two links share each of t.links' rows.
+func (t *Table) linkOf(row uint32) *uint32 {
+	return &cast.Slice[uint32](t.links.Row(int(row-1) / 2))[(row-1)%2]
+}
+
+// successor returns the next row of a chain, or 0. Both are plus one.
+func (t *Table) successor(row uint32) uint32 {
+	if int(row-1)/2 >= t.links.Len() {
+		return 0
+	}
+	return *t.linkOf(row)
+}
+
+// Close frees the table once its probers are closed too. Batches that were returned stay valid. Closing again does nothing.
+func (t *Table) Close() error {
+	_ = t.fail(kernels.ErrClosed)
+	return nil
+}
+
+// fail makes err last, and frees the rows unless a prober is reading them.
+func (t *Table) fail(err error) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if errors.Is(err, kernels.ErrLimit) {
+		err = fmt.Errorf("the dimension side of the join does not fit, after %d rows: %w", t.rows, err)
+	}
+	t.err = err
+	t.keyBinder.Release()
+	t.valueBinder.Release()
+	if t.probers == 0 {
+		t.env.Source.Close()
+	}
+	return err
+}
+
+// lend ends the input and counts a prober.
+func (t *Table) lend() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.err != nil {
+		return t.err
+	}
+	t.keyBinder.Release()
+	t.valueBinder.Release()
+	t.ended = true
+	t.probers++
+	return nil
+}
+
+func (t *Table) takeBack() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.probers--; t.probers == 0 && t.err != nil {
+		t.env.Source.Close()
+	}
+}
