@@ -23,6 +23,7 @@ type commandLine struct {
 	Memory  memoryCommand  `cmd:"" help:"Measure resident memory and the longest calls (Linux only)."`
 	Partial partialCommand `cmd:"" help:"Measure how a polled Partial step passes rows on, and how it reduces them."`
 	Spill   spillCommand   `cmd:"" help:"Time aggregations under a memory limit, beside DuckDB."`
+	Join    joinCommand    `cmd:"" help:"Time a join with and without aggregating before it, beside DuckDB."`
 	Probe   probeCommand   `cmd:"" hidden:"" help:"Take one of memory's measurements in this process."`
 }
 

@@ -65,6 +65,8 @@ func TestSubcommandsPrintTheirTables(t *testing.T) {
 		"speed -w few -n 10k -r 1 --min-time 0":   "over duckdb",
 		"small --iterations 2 -r 1":               "bytes allocated",
 		"partial -n 20k --groups 1k -r 1":         "reduction",
+		"join -n 20k -r 2 --min-time 0":           "plain over pushed",
+		"join -n 20k -r 1 --min-time 0 --dense":   "dense ids",
 		"memory -n 20k --large-rows 40k -r 1 -t2": "longest call",
 	} {
 		t.Run(arguments, func(t *testing.T) {

@@ -23,6 +23,11 @@ func medianRatio(pairs int, a, b trial) (float64, error) {
 		}
 		ratios[pair] = elapsed[0].Seconds() / elapsed[1].Seconds()
 	}
-	slices.Sort(ratios)
-	return (ratios[(pairs-1)/2] + ratios[pairs/2]) / 2, nil
+	return median(ratios), nil
+}
+
+// median sorts its argument.
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

@@ -23,6 +23,7 @@ type schedule struct {
 	rounds  int
 	minTime time.Duration
 	subject string // the contender that the ratios are about
+	rotates bool   // each round starts with the next contender
 }
 
 // retires reports whether a contender that has just run takes no further part.
@@ -71,7 +72,12 @@ func (r *race) run(ctx context.Context, threads int) ([]report.Measurement, erro
 	retired := make([]bool, len(entrants))
 	var spent time.Duration
 	for round := 0; slices.Contains(retired, false) && (round < r.schedule.rounds || spent < r.schedule.minTime); round++ {
-		for i, e := range entrants {
+		for turn := range entrants {
+			i := turn
+			if r.schedule.rotates {
+				i = (round + turn) % len(entrants)
+			}
+			e := entrants[i]
 			if retired[i] {
 				continue
 			}

@@ -32,7 +32,7 @@ func TestRoundsGoOnUntilTheMinimumTime(t *testing.T) {
 		{2 * time.Second, []int{2, 2, 1, 1}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			race := newRace(workload.Small, 1, schedule{2, 3 * time.Second, contender.Ours}, false)
+			race := newRace(workload.Small, 1, schedule{rounds: 2, minTime: 3 * time.Second, subject: contender.Ours}, false)
 			for _, name := range names {
 				race.enter(name, sleeper(c.each))
 			}

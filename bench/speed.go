@@ -85,7 +85,7 @@ func (c *speedCommand) Run(ctx context.Context, printer report.Printer) error {
 func (c *speedCommand) measure(ctx context.Context, w workload.Workload) (measurements []report.Measurement, err error) {
 	input := dataset.Generate(w.Input(int(c.Rows)))
 	defer func() { err = errors.Join(err, input.Close()) }()
-	race := newRace(w, int(c.Rows), schedule{int(c.Repeats), c.MinTime, c.Contenders[0]}, c.Check && len(c.Contenders) > 1)
+	race := newRace(w, int(c.Rows), schedule{rounds: int(c.Repeats), minTime: c.MinTime, subject: c.Contenders[0]}, c.Check && len(c.Contenders) > 1)
 	defer func() { err = errors.Join(err, race.close()) }()
 
 	for _, name := range c.Contenders {

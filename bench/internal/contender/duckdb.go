@@ -34,20 +34,26 @@ type duckDB struct {
 
 // NewDuckDB copies the input into an in-memory table.
 func NewDuckDB(w workload.Workload, input *dataset.Table) (Contender, error) {
+	return newDuckDB(w, "input", map[string]*dataset.Table{"input": input})
+}
+
+func newDuckDB(w workload.Workload, from string, tables map[string]*dataset.Table) (Contender, error) {
 	db, err := duck.Open()
 	if err != nil {
 		return nil, err
 	}
-	if err := db.Load("input", input.Batches); err != nil {
-		db.Close()
-		return nil, err
+	for name, table := range tables {
+		if err := db.Load(name, table.Batches); err != nil {
+			db.Close()
+			return nil, err
+		}
 	}
-	query, readBack := statements(w)
+	query, readBack := statements(w, from)
 	return &duckDB{db, query, readBack, map[int]map[string]time.Duration{}}, nil
 }
 
 // statements returns the timed query, and one that reads its result in the few types that duck.Query knows.
-func statements(w workload.Workload) (query, readBack string) {
+func statements(w workload.Workload, from string) (query, readBack string) {
 	var selected, cast []string
 	for _, key := range w.Keys {
 		plainType := "VARCHAR"
@@ -61,7 +67,7 @@ func statements(w workload.Workload) (query, readBack string) {
 		selected = append(selected, fmt.Sprintf("%s AS agg%d", agg, i))
 		cast = append(cast, asDoubles(fmt.Sprint("agg", i), agg.Func)...)
 	}
-	return "SELECT " + strings.Join(selected, ", ") + " FROM input GROUP BY ALL",
+	return "SELECT " + strings.Join(selected, ", ") + " FROM " + from + " GROUP BY ALL",
 		"SELECT " + strings.Join(cast, ", ") + " FROM result"
 }
 

@@ -22,6 +22,11 @@ func Dense[T int8 | int16 | int32 | int64]() Encoding {
 	return numbers(func(ordinal uint64) T { return T(ordinal + 1) })
 }
 
+// Ordinals is the int64 values from 0 upwards.
+func Ordinals() Encoding {
+	return numbers(func(ordinal uint64) int64 { return int64(ordinal) })
+}
+
 // Sparse is integers scattered over the whole range of int64.
 func Sparse() Encoding {
 	return numbers(func(ordinal uint64) int64 { return int64(scatter(ordinal)) })
