@@ -32,10 +32,12 @@ type runCommand struct {
 	Output   string        `short:"o" placeholder:"FILE" help:"Write to a .parquet, .arrow, .arrows or .csv file; - is an Arrow stream on standard output (default: show a table)."`
 	Step     string        `enum:"single,partial,intermediate,final" default:"single" placeholder:"STEP" help:"single (rows to results, the default), partial (rows to state), intermediate (state to state) or final (state to results)."`
 	Threads  int           `placeholder:"N" help:"Threads to decode and aggregate on (default: one for each CPU)."`
-	Memory   byteSize      `placeholder:"SIZE" help:"Limit the aggregation's memory, as in 256MiB, and spill to disk past it."`
+	Memory   byteSize      `placeholder:"SIZE" help:"Limit the memory of the aggregation and the join, as in 256MiB. Past it, the aggregation spills to disk."`
 	SpillDir string        `type:"existingdir" placeholder:"DIR" help:"Where --memory spills (default: the system's temporary folder)."`
 	Tier     dispatch.Tier `default:"auto" placeholder:"TIER" help:"Kernels to use: auto (the best for this CPU, the default), portable, avx2 or neon."`
 	Stats    bool          `help:"Print counts and peak memory as one JSON object on standard error."`
+
+	joinFlags
 }
 
 // byteSize is a positive number of bytes, with or without a unit.
@@ -69,6 +71,7 @@ Examples:
 	blockagg run --by '"ship to",day' --agg 'max("unit price")' -o out.csv *.arrow
 	blockagg run --by product --agg 'count(distinct customer) as n' --order-by 'n desc' --limit 10 sample.parquet
 	blockagg run --order-by 'price desc, day' --limit 5 sample.parquet
+	blockagg run --join products.parquet --on product --by category --agg 'sum(quantity)' sample.parquet
 
 In two steps, with the same aggregates in both:
 
@@ -85,7 +88,7 @@ func (c *runCommand) Run(env *job.Env) error {
 	}
 	cpus := runtime.GOMAXPROCS(0)
 	threads := cmp.Or(c.Threads, cpus)
-	clauses := job.Clauses{By: c.By, Aggs: c.Agg, Where: c.Where, OrderBy: c.OrderBy, Limit: c.Limit}
+	clauses := job.Clauses{By: c.By, Aggs: c.Agg, Where: c.Where, OrderBy: c.OrderBy, Limit: c.Limit, Join: c.joinClauses()}
 	query, err := job.ParseQuery(clauses, kernels.Config{
 		Step: steps[c.Step], Sorted: c.Sorted, Threads: threads, Tier: c.Tier,
 		MaxBytes: int64(c.Memory), Spill: spill.To(spill.Dir(c.SpillDir)),
@@ -110,6 +113,7 @@ func (c *runCommand) Run(env *job.Env) error {
 		SpilledBytes: stats.SpilledBytes,
 		Threads:      threads,
 		Seconds:      float64(time.Since(start).Microseconds()) / 1e6,
+		joinReport:   c.reportJoin(stats),
 	})
 }
 
@@ -120,7 +124,8 @@ func (c *runCommand) check(env *job.Env) error {
 	if c.Threads < 0 || c.Threads > maxThreads {
 		return fmt.Errorf("--threads must be from 1 to %d, or 0 for one for each CPU", maxThreads)
 	}
-	if first := slices.Index(c.Files, scan.Stdin); first >= 0 && slices.Contains(c.Files[first+1:], scan.Stdin) {
+	paths := slices.Concat(c.Files, c.Join)
+	if first := slices.Index(paths, scan.Stdin); first >= 0 && slices.Contains(paths[first+1:], scan.Stdin) {
 		return errors.New("standard input (-) can be read only once")
 	}
 	if _, err := c.Tier.Resolve(); err != nil {
@@ -131,13 +136,16 @@ func (c *runCommand) check(env *job.Env) error {
 
 func (c *runCommand) checkClauses() error {
 	groups, step := len(c.By) > 0 || len(c.Agg) > 0, steps[c.Step]
+	if err := c.checkJoin(groups); err != nil {
+		return err
+	}
 	switch {
-	case !groups && len(c.OrderBy) == 0 && c.Limit == nil && c.Where == "":
-		return errors.New("nothing to compute: give --by, --agg, --where, --order-by or --limit")
+	case !groups && !c.joins() && len(c.OrderBy) == 0 && c.Limit == nil && c.Where == "":
+		return errors.New("nothing to compute: give --by, --agg, --join, --where, --order-by or --limit")
 	case !groups && step != kernels.Single:
 		return fmt.Errorf("--step %s needs --by or --agg", c.Step)
-	case !groups && c.Memory > 0:
-		return errors.New("--memory limits an aggregation, so it needs --by or --agg")
+	case !groups && !c.joins() && c.Memory > 0:
+		return errors.New("--memory limits an aggregation or a join, so it needs --by, --agg or --join")
 	case c.SpillDir != "" && c.Memory == 0:
 		return errors.New("--spill-dir needs --memory")
 	case c.Sorted && len(c.By) == 0:
@@ -159,4 +167,5 @@ type statsReport struct {
 	SpilledBytes int64         `json:"spilled_bytes"`
 	Threads      int           `json:"threads"`
 	Seconds      float64       `json:"seconds"`
+	*joinReport
 }

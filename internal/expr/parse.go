@@ -1,12 +1,13 @@
-// Package expr parses the command's --by, --agg, --where and --order-by arguments.
+// Package expr parses the command's --by, --agg, --where, --order-by and --on arguments.
 //
 //	keys      = name direction {"," name direction}
 //	calls     = call ["as" name] {"," call ["as" name]}
 //	orders    = (name | call) direction {"," (name | call) direction}
+//	pairs     = name ["=" name] {"," name ["=" name]}
 //	call      = word "(" ("*" | ["distinct"] name {"," name} ["," number]) ")" [filter]
 //	filter    = "filter" (name | "(" "where" name ")")
 //	direction = ["asc" | "desc"] ["nulls" ("first" | "last")]
-//	name      = word | quoted
+//	name      = word | ["fact." | "dim."] quoted
 //
 // A quoted name is in double quotes, with "" for a quote inside it. Function
 // names and keywords ignore case; column names do not.
@@ -58,7 +59,7 @@ type Key struct {
 
 // ParseName parses one column name.
 func ParseName(text string) (string, error) {
-	names, err := parseAll(text, func(p *parser) (string, error) { return p.nameAfter("where") })
+	names, err := parseAll(text, punctuationMarks, func(p *parser) (string, error) { return p.nameAfter("where") })
 	if err != nil {
 		return "", err
 	}
@@ -70,23 +71,31 @@ func ParseName(text string) (string, error) {
 
 // ParseKeys parses a list of columns, each of which may have a direction.
 func ParseKeys(text string) ([]Key, error) {
-	return parseAll(text, (*parser).key)
+	return parseAll(text, punctuationMarks, (*parser).key)
 }
 
 // ParseOrders is ParseKeys, in which a call may also stand for the column that is named after it.
 func ParseOrders(text string) ([]Key, error) {
-	return parseAll(text, (*parser).order)
+	return parseAll(text, punctuationMarks, (*parser).order)
 }
 
 // ParseCalls parses a list of aggregate calls. It does not check that the functions exist.
 func ParseCalls(text string) ([]Call, error) {
-	return parseAll(text, (*parser).aliasedCall)
+	return parseAll(text, punctuationMarks, (*parser).aliasedCall)
+}
+
+// A Pair is two columns that must be equal.
+type Pair struct{ Left, Right string }
+
+// ParsePairs parses a list of equalities. A name alone stands for both columns.
+func ParsePairs(text string) ([]Pair, error) {
+	return parseAll(text, pairMarks, (*parser).pair)
 }
 
 type parser struct{ rest []token }
 
-func parseAll[T any](text string, item func(*parser) (T, error)) ([]T, error) {
-	tokens, err := tokenize(text)
+func parseAll[T any](text, marks string, item func(*parser) (T, error)) ([]T, error) {
+	tokens, err := tokenize(text, marks)
 	if err != nil {
 		return nil, err
 	}
@@ -186,6 +195,15 @@ func (p *parser) key() (Key, error) {
 		return Key{}, err
 	}
 	return p.direction(name)
+}
+
+func (p *parser) pair() (Pair, error) {
+	left, err := p.column()
+	if err != nil || !p.accept("=") {
+		return Pair{left, left}, err
+	}
+	right, err := p.column()
+	return Pair{left, right}, err
 }
 
 func (p *parser) order() (Key, error) {

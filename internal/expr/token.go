@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"unicode"
+
+	"github.com/blockagg/blockagg/internal/sides"
 )
 
 type tokenKind int
@@ -15,7 +17,11 @@ const (
 	punctuation
 )
 
-const punctuationMarks = "(),*"
+const (
+	punctuationMarks = "(),*"
+	// pairMarks are those of --on. Elsewhere "=" may be part of a bare name.
+	pairMarks = punctuationMarks + "="
+)
 
 type token struct {
 	kind tokenKind
@@ -25,20 +31,22 @@ type token struct {
 func (t token) isName() bool { return t.kind == word || t.kind == quoted }
 
 // tokenize splits text into tokens, the last of which is always end.
-func tokenize(text string) ([]token, error) {
+func tokenize(text, marks string) ([]token, error) {
+	endsWord := func(r rune) bool { return unicode.IsSpace(r) || r == '"' || strings.ContainsRune(marks, r) }
 	var tokens []token
 	for {
 		text = strings.TrimLeftFunc(text, unicode.IsSpace)
 		switch {
 		case text == "":
 			return append(tokens, token{kind: end}), nil
-		case text[0] == '"':
-			name, rest, err := cutQuoted(text)
+		case text[0] == '"', strings.HasPrefix(text, sides.FactPrefix+`"`), strings.HasPrefix(text, sides.DimensionPrefix+`"`):
+			quote := strings.IndexByte(text, '"')
+			name, rest, err := cutQuoted(text[quote:])
 			if err != nil {
 				return nil, err
 			}
-			tokens, text = append(tokens, token{quoted, name}), rest
-		case strings.Contains(punctuationMarks, text[:1]):
+			tokens, text = append(tokens, token{quoted, text[:quote] + name}), rest
+		case strings.Contains(marks, text[:1]):
 			tokens, text = append(tokens, token{punctuation, text[:1]}), text[1:]
 		default:
 			length := strings.IndexFunc(text, endsWord)
@@ -48,10 +56,6 @@ func tokenize(text string) ([]token, error) {
 			tokens, text = append(tokens, token{word, text[:length]}), text[length:]
 		}
 	}
-}
-
-func endsWord(r rune) bool {
-	return unicode.IsSpace(r) || r == '"' || strings.ContainsRune(punctuationMarks, r)
 }
 
 // cutQuoted reads the quoted name that text starts with.

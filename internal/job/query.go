@@ -17,6 +17,7 @@ type Clauses struct {
 	By, Aggs, OrderBy []string
 	Where             string
 	Limit             *int
+	Join              JoinClauses
 }
 
 // A Query is parsed Clauses, and how the library is to run them.
@@ -24,6 +25,7 @@ type Query struct {
 	config kernels.Config
 	calls  []expr.Call
 	sort   topk.Config // with no keys, only its limit applies
+	join   joinQuery
 }
 
 // ParseQuery completes config from the clauses.
@@ -46,6 +48,9 @@ func ParseQuery(clauses Clauses, config kernels.Config) (Query, error) {
 		if q.config.Filter, err = expr.ParseName(clauses.Where); err != nil {
 			return Query{}, fmt.Errorf("--where '%s': it takes the name of one bool column", clauses.Where)
 		}
+	}
+	if q.join, err = parseJoin(clauses.Join); err != nil {
+		return Query{}, err
 	}
 	for _, text := range clauses.Aggs {
 		if err := q.addCalls(text); err != nil {
@@ -87,45 +92,53 @@ func (q *Query) addCalls(text string) error {
 // groups reports whether the query aggregates, rather than passes the input's rows on.
 func (q Query) groups() bool { return len(q.config.Keys) > 0 || len(q.calls) > 0 }
 
-// columns lists what must be read from the files, each column once.
-func (q Query) columns(files []*scan.File) ([]scan.Column, error) {
-	if !q.groups() {
-		return q.allColumns(files[0]), nil
-	}
-	var values []string
-	if q.config.Step == kernels.Intermediate || q.config.Step == kernels.Final {
-		var err error
-		if values, err = q.stateColumns(files); err != nil {
-			return nil, err
-		}
-	} else {
-		for _, call := range q.calls {
-			values = append(values, call.Columns...)
-			if call.Filter != "" {
-				values = append(values, call.Filter)
-			}
-		}
-		if q.config.Filter != "" {
-			values = append(values, q.config.Filter)
-		}
-	}
+func (q Query) readsState() bool {
+	return q.config.Step == kernels.Intermediate || q.config.Step == kernels.Final
+}
 
-	var columns []scan.Column
-	for _, name := range slices.Concat(q.config.Keys, values) {
+// columns lists what a query with no join must read from the files.
+func (q Query) columns(files []*scan.File) ([]scan.Column, error) {
+	switch {
+	case !q.groups():
+		// Codes pay only if few of them have to be decoded again.
+		return allColumns(files[0], q.sort.Limit != nil), nil
+	case q.readsState():
+		state, err := q.stateColumns(files)
+		return keysAndValues(q.config.Keys, state), err
+	}
+	return keysAndValues(q.config.Keys, q.valueNames()), nil
+}
+
+// valueNames lists what the aggregates and the filters read of a row.
+func (q Query) valueNames() (names []string) {
+	for _, call := range q.calls {
+		names = append(names, call.Columns...)
+		if call.Filter != "" {
+			names = append(names, call.Filter)
+		}
+	}
+	if q.config.Filter != "" {
+		names = append(names, q.config.Filter)
+	}
+	return names
+}
+
+// keysAndValues asks for each column once.
+func keysAndValues(keys, values []string) (columns []scan.Column) {
+	for _, name := range slices.Concat(keys, values) {
 		// An aggregate's result type must not depend on how its column was stored.
 		column := scan.Column{Name: name, AllowCodes: !slices.Contains(values, name)}
 		if !slices.Contains(columns, column) {
 			columns = append(columns, column)
 		}
 	}
-	return columns, nil
+	return columns
 }
 
-func (q Query) allColumns(file *scan.File) []scan.Column {
+func allColumns(file *scan.File, allowCodes bool) []scan.Column {
 	var columns []scan.Column
 	for _, field := range file.Schema.Fields() {
-		// Codes pay only if few of them have to be decoded again.
-		columns = append(columns, scan.Column{Name: field.Name, AllowCodes: q.sort.Limit != nil})
+		columns = append(columns, scan.Column{Name: field.Name, AllowCodes: allowCodes})
 	}
 	return columns
 }

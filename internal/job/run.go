@@ -9,55 +9,43 @@ import (
 
 	"github.com/blockagg/blockagg/internal/progress"
 	"github.com/blockagg/blockagg/internal/recode"
-	"github.com/blockagg/blockagg/internal/scan"
 	"github.com/blockagg/blockagg/internal/sink"
-	"github.com/blockagg/blockagg/kernels"
+	"github.com/blockagg/blockagg/kernels/join"
 )
+
+// Stats describes a run. With no join, only its kernels.Stats is set.
+type Stats = join.Stats
 
 // Run runs a query over the files at paths and writes its result to output.
 // The query's Threads must be at least 1.
-func Run(ctx context.Context, env *Env, query Query, paths []string, output string) (kernels.Stats, error) {
-	files := make([]*scan.File, len(paths))
-	for i, path := range paths {
-		var err error
-		if files[i], err = scan.Open(path, env.Stdin); err != nil {
-			return kernels.Stats{}, err
-		}
-	}
-	columns, err := query.columns(files)
-	if err != nil {
-		return kernels.Stats{}, err
-	}
+func Run(ctx context.Context, env *Env, query Query, paths []string, output string) (Stats, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	input, err := scan.NewReader(ctx, files, columns, query.config.Threads)
+	in, err := query.open(ctx, env, paths)
 	if err != nil {
-		return kernels.Stats{}, err
+		return Stats{}, err
 	}
-	defer input.Release()
-	if query.config.Sorted || !query.groups() {
-		input.KeepOrder()
-	}
+	defer in.release()
 
-	result, err := query.start(ctx, input)
+	result, err := query.start(ctx, in)
 	if err != nil {
-		return kernels.Stats{}, err
+		return Stats{}, err
 	}
 	defer func() {
 		cancel() // closing waits for the input, which may be waiting on a pipe
 		result.close()
 	}()
 	if result, err = query.orderAndLimit(ctx, result); err != nil {
-		return kernels.Stats{}, err
+		return Stats{}, err
 	}
-	if err := writeResult(env, result, input, outputSchema(result.schema, input, columns), output); err != nil {
-		return kernels.Stats{}, err
+	if err := writeResult(env, result, in, output); err != nil {
+		return Stats{}, err
 	}
 	if query.sort.Limit != nil && len(query.sort.Keys) == 0 {
 		return result.stats(), nil // the input may not have been read to its end
 	}
 
-	for _, file := range files {
+	for _, file := range in.files {
 		if file.MayBeCut() {
 			env.Say("warning: %s ends without the Arrow stream's end marker, so it may be truncated", file.Name)
 		}
@@ -65,19 +53,8 @@ func Run(ctx context.Context, env *Env, query Query, paths []string, output stri
 	return result.stats(), nil
 }
 
-// outputSchema gives columns that were read as dictionary codes their declared types back.
-func outputSchema(result *arrow.Schema, input *scan.Reader, columns []scan.Column) *arrow.Schema {
-	fields := result.Fields()
-	for at, column := range columns {
-		if declared := input.Declared().Field(at).Type; !arrow.TypeEqual(declared, input.Schema().Field(at).Type) {
-			fields[result.FieldIndices(column.Name)[0]].Type = declared
-		}
-	}
-	metadata := result.Metadata()
-	return arrow.NewSchema(fields, &metadata)
-}
-
-func writeResult(env *Env, result stream, input *scan.Reader, schema *arrow.Schema, output string) error {
+func writeResult(env *Env, result stream, in *inputs, output string) error {
+	schema := in.outputSchema(result.schema)
 	// The output comes first, so that a bad path is found before the work is done.
 	out, err := env.createOutput(output, schema)
 	if err != nil {
@@ -88,7 +65,7 @@ func writeResult(env *Env, result stream, input *scan.Reader, schema *arrow.Sche
 	var written atomic.Int64
 	hideProgress := progress.Show(env.Stderr, func() progress.Status {
 		status := progress.Status{Activity: "reading"}
-		status.Done, status.Total = input.Progress()
+		status.Done, status.Total = in.progress()
 		if rows := written.Load(); rows > 0 {
 			status.Activity = humanize.Comma(rows) + " rows out"
 		}

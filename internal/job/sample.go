@@ -30,3 +30,18 @@ func Sample(env *Env, rows int64, seed uint64, output string) error {
 	hideProgress()
 	return out.Commit()
 }
+
+// SampleProducts writes the products of the generated rows to output.
+func SampleProducts(env *Env, output string) error {
+	products := sample.Products()
+	defer products.Release()
+	out, err := env.createOutput(output, products.Schema())
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+	if err := out.Write(products); err != nil {
+		return err
+	}
+	return out.Commit()
+}

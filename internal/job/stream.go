@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/blockagg/blockagg/internal/recode"
-	"github.com/blockagg/blockagg/internal/scan"
 	"github.com/blockagg/blockagg/kernels"
 	"github.com/blockagg/blockagg/kernels/topk"
 )
@@ -20,7 +19,7 @@ type stream struct {
 	schema *arrow.Schema
 	// each does the work. It lends every batch to visit, and stops at the first error.
 	each  func(visit visitor) error
-	stats func() kernels.Stats
+	stats func() Stats
 	close func()
 }
 
@@ -36,34 +35,52 @@ func eachBatch(reader array.RecordReader, visit visitor) error {
 }
 
 // start returns the query's groups, or if it forms none, its rows.
-func (q Query) start(ctx context.Context, input *scan.Reader) (stream, error) {
-	if !q.groups() {
-		return q.rows(input)
+func (q Query) start(ctx context.Context, in *inputs) (stream, error) {
+	switch {
+	case q.joins():
+		return q.startJoin(ctx, in.fact, in.dimension)
+	case !q.groups():
+		return q.rows(in.fact)
 	}
-	result, err := kernels.Aggregate(ctx, input, q.config)
+	result, err := kernels.Aggregate(ctx, in.fact, q.config)
 	if err != nil {
 		return stream{}, err
 	}
 	each := func(visit visitor) error { return eachBatch(result, visit) }
-	return stream{result.Schema(), each, result.Stats, result.Release}, nil
+	return stream{result.Schema(), each, func() Stats { return Stats{Stats: result.Stats()} }, result.Release}, nil
 }
 
-func (q Query) rows(input *scan.Reader) (stream, error) {
-	filter, err := recode.NewFilter(input.Schema(), q.config.Filter)
+func (q Query) rows(input array.RecordReader) (stream, error) {
+	stats, err := q.rowStats()
 	if err != nil {
-		return stream{}, err
-	}
-	stats := kernels.Stats{KeyMode: "none"}
-	if stats.Tier, err = q.config.Tier.Resolve(); err != nil {
 		return stream{}, err
 	}
 	each := func(visit visitor) error {
 		return eachBatch(input, func(batch arrow.RecordBatch) error {
 			stats.RowsIn += batch.NumRows()
-			return filter.Apply(batch, visit)
+			return visit(batch)
 		})
 	}
-	return stream{filter.Schema(), each, func() kernels.Stats { return stats }, func() {}}, nil
+	return q.where(stream{input.Schema(), each, func() Stats { return stats }, func() {}})
+}
+
+// rowStats describes a query that forms no groups, before it has read anything.
+func (q Query) rowStats() (Stats, error) {
+	tier, err := q.config.Tier.Resolve()
+	return Stats{Stats: kernels.Stats{KeyMode: "none", Tier: tier}}, err
+}
+
+// where adds the row filter to from. With an error, it closes from.
+func (q Query) where(from stream) (stream, error) {
+	filter, err := recode.NewFilter(from.schema, q.config.Filter)
+	if err != nil {
+		from.close()
+		return stream{}, err
+	}
+	each := func(visit visitor) error {
+		return from.each(func(batch arrow.RecordBatch) error { return filter.Apply(batch, visit) })
+	}
+	return stream{filter.Schema(), each, from.stats, from.close}, nil
 }
 
 // orderAndLimit adds those stages to from. With an error, it returns from.

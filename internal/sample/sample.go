@@ -3,7 +3,6 @@
 package sample
 
 import (
-	"fmt"
 	"iter"
 	"math/rand/v2"
 	"time"
@@ -46,7 +45,7 @@ func Batches(rows int64, seed uint64) iter.Seq[arrow.RecordBatch] {
 	return func(yield func(arrow.RecordBatch) bool) {
 		s := shop{random: rand.New(rand.NewPCG(seed, 0)), customers: max(rows/ordersPerCustomer, 1)}
 		for i := range productCount {
-			s.products = append(s.products, fmt.Sprintf("item-%03d", i))
+			s.products = append(s.products, productName(i))
 			s.cents = append(s.cents, 99+s.random.IntN(20_000))
 		}
 		builder := array.NewRecordBuilder(memory.DefaultAllocator, Schema())

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/blockagg/blockagg/internal/job"
+	"github.com/blockagg/blockagg/kernels/join"
+)
+
+type joinFlags struct {
+	Join       []string `sep:"none" placeholder:"FILE" help:"Inner-join the input (the fact side) to this file (the dimension), which is held in memory. Repeatable, for a dimension in several files. A column that both sides have is fact.x or dim.x."`
+	On         []string `sep:"none" placeholder:"A=B,C" help:"The join's keys: a column of the input, =, and a column of the dimension, or one name that both have. Repeatable."`
+	NullsEqual bool     `help:"Null join keys match each other (default: they match nothing)."`
+	Preagg     string   `enum:"auto,on,off" default:"auto" placeholder:"WHEN" help:"Aggregate before the join: auto (where that is exact and while it pays, the default), on or off."`
+}
+
+var preaggs = map[string]join.Preagg{"auto": join.PreaggAuto, "on": join.PreaggOn, "off": join.PreaggOff}
+
+func (f *joinFlags) joins() bool { return len(f.Join) > 0 }
+
+func (f *joinFlags) joinClauses() job.JoinClauses {
+	return job.JoinClauses{Paths: f.Join, On: f.On, NullsEqual: f.NullsEqual, Preagg: preaggs[f.Preagg]}
+}
+
+func (f *joinFlags) checkJoin(groups bool) error {
+	switch preagg := preaggs[f.Preagg]; {
+	case f.joins() && len(f.On) == 0:
+		return errors.New("--join needs --on, the columns that must be equal")
+	case !f.joins() && (len(f.On) > 0 || f.NullsEqual || preagg != join.PreaggAuto):
+		return errors.New("--on, --nulls-equal and --preagg need --join")
+	case !groups && preagg == join.PreaggOn:
+		return errors.New("--preagg on needs --agg: there is nothing to aggregate before the join")
+	}
+	return nil
+}
+
+type joinReport struct {
+	DimensionRows     int64  `json:"dimension_rows"`
+	JoinRowsIn        int64  `json:"join_rows_in"`
+	JoinRowsOut       int64  `json:"join_rows_out"`
+	RowsPreaggregated int64  `json:"rows_preaggregated"`
+	PreaggStopped     bool   `json:"preagg_stopped"`
+	PreaggDeclined    string `json:"preagg_declined,omitempty"`
+}
+
+// reportJoin returns nil if there is no join.
+func (f *joinFlags) reportJoin(stats job.Stats) *joinReport {
+	if !f.joins() {
+		return nil
+	}
+	report := &joinReport{
+		DimensionRows: stats.DimensionRows, JoinRowsIn: stats.JoinRowsIn, JoinRowsOut: stats.JoinRowsOut,
+		RowsPreaggregated: stats.RowsPreaggregated, PreaggStopped: stats.Stopped,
+	}
+	if stats.Declined != nil {
+		report.PreaggDeclined = stats.Declined.Error()
+	}
+	return report
+}

@@ -1,0 +1,115 @@
+package job
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/scan"
+)
+
+// inputs are a query's scans. Neither decodes anything before its first Next, and a
+// join reads the dimension to its end first, so the fact's scan can still be changed then.
+type inputs struct {
+	files     []*scan.File // of both
+	fact      *scan.Reader
+	dimension *scan.Reader // nil with no join
+	// coded maps the result's columns that may arrive as codes to their names in the fact's files.
+	coded map[string]string
+}
+
+func openFiles(env *Env, paths []string) ([]*scan.File, error) {
+	files := make([]*scan.File, len(paths))
+	for i, path := range paths {
+		var err error
+		if files[i], err = scan.Open(path, env.Stdin); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// open prepares the scans, and settles the names that depend on the files.
+func (q *Query) open(ctx context.Context, env *Env, paths []string) (*inputs, error) {
+	facts, err := openFiles(env, paths)
+	if err != nil {
+		return nil, err
+	}
+	dimensions, err := openFiles(env, q.join.paths)
+	if err != nil {
+		return nil, err
+	}
+	reads, err := q.reads(facts, dimensions)
+	if err != nil {
+		return nil, err
+	}
+	in := &inputs{files: slices.Concat(facts, dimensions), coded: reads.coded}
+	if in.fact, err = scan.NewReader(ctx, facts, reads.fact, q.config.Threads); err != nil {
+		return nil, err
+	}
+	if q.config.Sorted || !q.groups() {
+		in.fact.KeepOrder()
+	}
+	if q.joins() {
+		if in.dimension, err = scan.NewReader(ctx, dimensions, reads.dimension, q.config.Threads); err != nil {
+			in.release()
+			return nil, err
+		}
+		in.dimension.KeepOrder() // a row's matches come in this order
+	}
+	return in, nil
+}
+
+// reads is what a query needs of either side's files.
+type reads struct {
+	fact, dimension []scan.Column
+	coded           map[string]string // as in inputs
+}
+
+func (q *Query) reads(facts, dimensions []*scan.File) (reads, error) {
+	if q.joins() {
+		return q.resolveJoin(facts, dimensions[0])
+	}
+	columns, err := q.columns(facts)
+	coded := make(map[string]string)
+	for _, column := range columns {
+		if column.AllowCodes {
+			coded[column.Name] = column.Name
+		}
+	}
+	return reads{fact: columns, coded: coded}, err
+}
+
+// outputSchema gives columns that were read as dictionary codes their declared types back.
+func (in *inputs) outputSchema(result *arrow.Schema) *arrow.Schema {
+	fields := result.Fields()
+	for name, source := range in.coded {
+		at := in.fact.Schema().FieldIndices(source)[0]
+		if declared := in.fact.Declared().Field(at).Type; !arrow.TypeEqual(declared, in.fact.Schema().Field(at).Type) {
+			fields[result.FieldIndices(name)[0]].Type = declared
+		}
+	}
+	metadata := result.Metadata()
+	return arrow.NewSchema(fields, &metadata)
+}
+
+// progress is that of both scans together. The total is negative when unknown.
+func (in *inputs) progress() (done, total int64) {
+	done, total = in.fact.Progress()
+	if in.dimension == nil {
+		return done, total
+	}
+	dimensionDone, dimensionTotal := in.dimension.Progress()
+	if total < 0 || dimensionTotal < 0 {
+		return done + dimensionDone, -1
+	}
+	return done + dimensionDone, total + dimensionTotal
+}
+
+func (in *inputs) release() {
+	in.fact.Release()
+	if in.dimension != nil {
+		in.dimension.Release()
+	}
+}
