@@ -58,12 +58,15 @@ func (r *Result) InAnyOrder() *Result { return r.anyOrder() }
 // batch lacks is null there. Run fails on an unknown function, an unknown or
 // ambiguous column, or a type on which the query is not defined.
 func Run(schema *arrow.Schema, batches []arrow.RecordBatch, q Query) (*Result, error) {
-	in := &table{schema: schema, batches: batches, columns: map[string][]Value{}}
+	return newTable(schema, batches).run(q)
+}
+
+func (t *table) run(q Query) (*Result, error) {
 	result := &Result{keys: len(q.Keys)}
 
-	keys := make([][]Value, in.rows())
+	keys := make([][]Value, t.rows)
 	for _, name := range q.Keys {
-		values, dataType, err := in.column(name)
+		values, dataType, err := t.column(name)
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +75,7 @@ func Run(schema *arrow.Schema, batches []arrow.RecordBatch, q Query) (*Result, e
 			keys[row] = append(keys[row], asKey(v))
 		}
 	}
-	passes, err := in.filter(q.Where)
+	passes, err := t.filter(q.Where)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +88,7 @@ func Run(schema *arrow.Schema, batches []arrow.RecordBatch, q Query) (*Result, e
 		members, result.groups = [][]int{nil}, []group{{}}
 	}
 	for _, agg := range q.Aggs {
-		if err := result.aggregate(in, agg, members); err != nil {
+		if err := result.aggregate(t, agg, members); err != nil {
 			return nil, err
 		}
 	}

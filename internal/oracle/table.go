@@ -10,15 +10,16 @@ import (
 type table struct {
 	schema  *arrow.Schema
 	batches []arrow.RecordBatch
+	rows    int
 	columns map[string][]Value
 }
 
-func (t *table) rows() int {
-	rows := 0
-	for _, batch := range t.batches {
-		rows += int(batch.NumRows())
+func newTable(schema *arrow.Schema, batches []arrow.RecordBatch) *table {
+	t := &table{schema: schema, batches: batches, columns: map[string][]Value{}}
+	for _, batch := range batches {
+		t.rows += int(batch.NumRows())
 	}
-	return rows
+	return t
 }
 
 func (t *table) column(name string) ([]Value, arrow.DataType, error) {
@@ -37,7 +38,7 @@ func (t *table) column(name string) ([]Value, arrow.DataType, error) {
 }
 
 func (t *table) decode(name string) []Value {
-	values := make([]Value, 0, t.rows())
+	values := make([]Value, 0, t.rows)
 	for _, batch := range t.batches {
 		found := batch.Schema().FieldIndices(name)
 		for row := range int(batch.NumRows()) {

@@ -82,7 +82,7 @@ func (r *Reader) Next() bool {
 		}
 	}
 	if r.err == nil && !r.out.Next() {
-		if r.err = r.out.Err(); r.err == nil {
+		if r.err = r.run.explainLimit(r.out.Err()); r.err == nil {
 			r.err = io.EOF
 		}
 	}

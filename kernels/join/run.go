@@ -3,6 +3,7 @@ package join
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"sync/atomic"
 
@@ -69,6 +70,14 @@ func (r *run) aggregate() (*kernels.Reader, error) {
 		err = fault.New(kernels.ErrLimit, "the dimension side of the join leaves no room to aggregate in the memory limit of %d bytes", r.budget.Limit())
 	}
 	return out, err
+}
+
+// explainLimit names the query's limit, since a step knows only its own share of that.
+func (r *run) explainLimit(err error) error {
+	if limit := r.budget.Limit(); limit > 0 && r.Aggregation.MaxGroups == 0 && errors.Is(err, kernels.ErrLimit) {
+		return fmt.Errorf("the join and its aggregation share %d bytes: %w", limit, err)
+	}
+	return err
 }
 
 // Share runs one lane.
