@@ -64,7 +64,7 @@ func field(name string, typ arrow.DataType) arrow.Field {
 
 func parse(t tester, json string, fields ...arrow.Field) rows {
 	t.Helper()
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), strings.NewReader(json), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), strings.NewReader(json))
 	must(t, err)
 	return rows{batch.Schema(), []arrow.RecordBatch{batch}}
 }

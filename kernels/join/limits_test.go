@@ -95,35 +95,55 @@ func TestADimensionPastTheLimit(t *testing.T) {
 	}
 }
 
+// fingerprint does not depend on the order of rows, and is far quicker than decoding them.
+func fingerprint(t *testing.T, out rows) (sum uint64) {
+	t.Helper()
+	var names []string
+	for _, f := range out.schema.Fields() {
+		names = append(names, f.Name)
+	}
+	hasher, err := kernels.NewPartitioner(out.schema, names)
+	must(t, err)
+	for _, batch := range out.batches {
+		hashes, err := hasher.Hash(nil, batch)
+		must(t, err)
+		for _, hash := range hashes {
+			sum += hash
+		}
+	}
+	return sum
+}
+
+// The last step takes a thread for each 8 MiB of its share, so two need a larger limit and wider state.
 func TestEveryPlanStaysInsideTheLimit(t *testing.T) {
-	const limit = 4 << 20
-	// Each key comes back only after a table of its share of the limit has filled.
-	fact := generate(arrowgen.Table{
-		Seed: 1, BatchRows: slices.Repeat([]int{5000}, 16), Pattern: arrowgen.Cyclic, Groups: 40_000,
-		Columns: []arrowgen.Column{
-			{Name: "k", Type: int64s, Key: true, Values: 100}, arrowgen.Input("x", int64s), {Name: "note", Type: texts, Key: true, Spread: arrowgen.HighBits},
-		},
-	})
-	dimension := drivers(100)
-	cfg := sumBy("region", "note")
-	plain := aggregate(t.Context(), fact, dimension, join.Query{On: byID, Aggregation: cfg, Preagg: join.PreaggOff})
-	must(t, plain.err)
-	want := plain.String()
-	for name, plan := range plans {
-		for _, threads := range []int{1, 2} {
-			t.Run(fmt.Sprint(name, " on ", threads), func(t *testing.T) {
+	for _, c := range []struct{ threads, groups, maxima, limit int }{{1, 40_000, 0, 4 << 20}, {2, 60_000, 8, 36 << 20}} {
+		// Each key comes back only after a table of its share of the limit has filled.
+		fact := generate(arrowgen.Table{
+			Seed: 1, BatchRows: slices.Repeat([]int{5000}, c.groups/4000), Pattern: arrowgen.Cyclic, Groups: c.groups,
+			Columns: []arrowgen.Column{
+				{Name: "k", Type: int64s, Key: true, Values: 100}, arrowgen.Input("x", int64s), {Name: "note", Type: texts, Key: true, Spread: arrowgen.HighBits},
+			},
+		})
+		dimension, cfg := drivers(100), sumBy("region", "note")
+		for i := range c.maxima {
+			cfg.Aggs = append(cfg.Aggs, kernels.Max("note").As(fmt.Sprint("max", i)))
+		}
+		plain := aggregate(t.Context(), fact, dimension, join.Query{On: byID, Aggregation: cfg, Preagg: join.PreaggOff})
+		must(t, plain.err)
+		want := fingerprint(t, plain.rows)
+		for name, plan := range plans {
+			t.Run(fmt.Sprint(name, " on ", c.threads), func(t *testing.T) {
 				allocator := newAllocator()
 				q := join.Query{On: byID, Aggregation: cfg, Preagg: plan}
-				q.Aggregation.MaxBytes, q.Aggregation.Threads, q.Aggregation.Allocator = limit, threads, allocator
-				wantError(t, aggregate(t.Context(), fact, dimension, q).err, kernels.ErrLimit, fmt.Sprint(limit, " bytes"))
+				q.Aggregation.MaxBytes, q.Aggregation.Threads, q.Aggregation.Allocator = int64(c.limit), c.threads, allocator
+				wantError(t, aggregate(t.Context(), fact, dimension, q).err, kernels.ErrLimit, fmt.Sprint(c.limit, " bytes"))
 
 				q.Aggregation.Spill = spill.To(spill.Dir(t.TempDir()))
 				out := aggregate(t.Context(), fact, dimension, q)
-				must(t, out.err)
-				if out.String() != want {
+				if must(t, out.err); fingerprint(t, out.rows) != want {
 					t.Error("the limit changed the answer")
 				}
-				if s := out.stats; s.Spills == 0 || s.PeakBytes > limit || s.Bytes != 0 || s.JoinRowsIn <= 40_000 || s.Stopped != (plan == join.PreaggAuto) {
+				if s := out.stats; s.Spills == 0 || s.PeakBytes > int64(c.limit) || s.Bytes != 0 || s.JoinRowsIn <= int64(c.groups) || s.Stopped != (plan == join.PreaggAuto) {
 					t.Errorf("the stats are %+v", s)
 				}
 				out.release()
@@ -139,7 +159,7 @@ func TestTightLimits(t *testing.T) {
 	want := aggregate(t.Context(), fact, dimension, join.Query{On: byID, Aggregation: sumBy("region")}).String()
 	for _, threads := range []int{1, 8} {
 		least := map[string]int64{}
-		for limit := int64(16 << 20); limit > 1000; limit = limit * 2 / 3 {
+		for limit := int64(128 << 20); limit > 1000; limit = limit * 2 / 3 {
 			for name, plan := range plans {
 				cfg := sumBy("region")
 				cfg.MaxBytes, cfg.Threads = limit, threads

@@ -38,7 +38,7 @@ func (t *Table) newProber(s *shape) (*Prober, error) {
 	p := &Prober{table: t, source: blockstore.NewSource(blockstore.Options{Budget: t.budget}), binder: s.keys.newBinder(t.env.Routines)}
 	p.meters = newMeters(s.keys.fields, s.factFields, p.source, t.budget.Limit())
 	var err error
-	if err = p.output.init(t, s, p.source); err == nil {
+	if err = p.init(t, s, p.source); err == nil {
 		p.keys, err = t.keys.View(p.source, s.keys.fields)
 	}
 	if err == nil {
