@@ -56,6 +56,7 @@ func (q *Query) open(ctx context.Context, env *Env, paths []string) (*inputs, er
 			in.release()
 			return nil, err
 		}
+		q.join.factRows = scan.Rows(facts)
 		in.dimension.KeepOrder() // a row's matches come in this order
 	}
 	return in, nil

@@ -21,7 +21,7 @@ func (q Query) startJoin(ctx context.Context, fact, dimension array.RecordReader
 		return q.where(rows)
 	}
 	result, err := join.Aggregate(ctx, fact, dimension, join.Query{
-		On: q.join.on, NullsEqual: q.join.nullsEqual, Aggregation: q.config, Preagg: q.join.preagg,
+		On: q.join.on, NullsEqual: q.join.nullsEqual, Aggregation: q.config, Preagg: q.join.preagg, FactRows: q.join.factRows,
 	})
 	if err != nil {
 		return stream{}, err

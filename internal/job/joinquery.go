@@ -25,6 +25,7 @@ type joinQuery struct {
 	on         []join.Key
 	nullsEqual bool
 	preagg     join.Preagg
+	factRows   int64 // 0 if unknown
 }
 
 func parseJoin(clauses JoinClauses) (joinQuery, error) {

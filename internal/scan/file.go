@@ -76,6 +76,18 @@ func Open(path string, stdin *os.File) (*File, error) {
 	return f, nil
 }
 
+// Rows returns the number of rows in the files if their footers give it, and otherwise 0.
+func Rows(files []*File) (rows int64) {
+	for _, f := range files {
+		parquet, ok := f.layout.(*parquetFile)
+		if !ok {
+			return 0
+		}
+		rows += parquet.rows
+	}
+	return rows
+}
+
 // MayBeCut reports, once the file has been read, whether it was an Arrow stream
 // without an end marker. That is legal, but is also how a stream cut between batches looks.
 func (f *File) MayBeCut() bool {

@@ -118,6 +118,8 @@ func (r *Reader) Stats() Stats {
 		DimensionRows: r.dimensionRows, JoinRowsIn: run.joinRowsIn.Load(), JoinRowsOut: run.joinRowsOut.Load(),
 		RowsPreaggregated: run.rowsGrouped.Load(), Stopped: run.stopped.Load(), Declined: run.declined,
 	}
+	stats.KeyMode = "none"
+	stats.Tier, _ = run.Aggregation.Tier.Resolve() // the plan has checked it
 	if r.out != nil {
 		stats.Stats = r.out.Stats()
 	}

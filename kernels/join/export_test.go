@@ -1,8 +1,8 @@
 package join
 
-// WithTrialBytes sets the size at which PreaggAuto first judges a table.
+// WithTrialBytes sets the size at which PreaggAuto first judges a table, by the rows so far.
 func WithTrialBytes(q Query, bytes int64) Query {
-	q.trialBytes = bytes
+	q.trialBytes, q.FactRows = bytes, max(q.FactRows, 1)
 	return q
 }
 

@@ -27,6 +27,7 @@ func (s sink) consume(batch arrow.RecordBatch) error {
 type lane struct {
 	*run
 	ctx      context.Context
+	threads int
 	maxBytes int64 // of before or after
 	out      sink
 

@@ -179,3 +179,16 @@ func TestTightLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestAutoForeseesTheReduction(t *testing.T) {
+	cfg := kernels.Config{Keys: []string{"region"}, Aggs: []kernels.Agg{kernels.Max("x")}, Threads: 1}
+	for _, pattern := range []arrowgen.Pattern{arrowgen.Uniform, arrowgen.Cyclic} {
+		for factRows, stops := range map[int64]bool{20_000: true, 200_000: false} {
+			query := join.WithTrialBytes(join.Query{On: byID, Aggregation: cfg, FactRows: factRows}, 1)
+			out := aggregate(t.Context(), trips(pattern, 20_000, 2, 4000), drivers(20_000), query)
+			if must(t, out.err); out.stats.Stopped != stops {
+				t.Errorf("pattern %v, expecting %d rows: the stats are %+v", pattern, factRows, out.stats)
+			}
+		}
+	}
+}

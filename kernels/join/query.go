@@ -34,6 +34,8 @@ type Query struct {
 	// A step that reads state finds it on the fact side. It cannot have IsKey.
 	Aggregation kernels.Config
 	Preagg      Preagg
+	// FactRows, if positive, is an estimate of the fact's rows. It only helps PreaggAuto to choose.
+	FactRows int64
 
 	trialBytes int64 // for tests
 }

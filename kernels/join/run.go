@@ -82,7 +82,7 @@ func (r *run) explainLimit(err error) error {
 
 // Share runs one lane.
 func (r *run) Share(ctx context.Context, terms feed.Terms, visit func(arrow.RecordBatch) error) error {
-	l := &lane{run: r, ctx: ctx, out: visit}
+	l := &lane{run: r, ctx: ctx, threads: terms.Threads, out: visit}
 	if r.laneBytes > 0 {
 		l.maxBytes = max(r.laneBytes/int64(terms.Threads), 1)
 	}
