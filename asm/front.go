@@ -169,3 +169,17 @@ func changesAll[T unsigned](leaf func([]byte, []T), marks []byte, values []T) {
 	leaf(marks[:n/8], values[:n+1])
 	changesGo(marks[n/8:], values[n:])
 }
+
+func (f *front) Absorb(hashes, words []uint64) { absorbGo(hashes, words) }
+
+func (f *front) MarkRange(marks []byte, words []uint64, base, span uint64) {
+	markRangeGo(marks, words, base, span)
+}
+
+func (f *front) MarkBitmap(marks []byte, words []uint64, base, span uint64, bitmap []uint32) {
+	markBitmapGo(marks, words, base, span, bitmap)
+}
+
+func (f *front) MarkBloom(marks []byte, hashes []uint64, blocks []uint32, mask uint32) {
+	markBloomGo(marks, hashes, blocks, uint64(mask))
+}

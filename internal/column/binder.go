@@ -94,6 +94,9 @@ func (b *Binder) Bind(batch arrow.RecordBatch, start, n int) error {
 	return nil
 }
 
+// Positions lists the distinct columns that are bound.
+func (b *Binder) Positions() []int { return b.positions }
+
 // Release lets go of the last batch's dictionaries.
 func (b *Binder) Release() {
 	for _, c := range b.distinct {

@@ -75,3 +75,10 @@ func (o *Output) CopyIndices(typ arrow.DataType, r *Reader, c *Column, w Window,
 	data.SetDictionary(entries)
 	return data
 }
+
+// Dictionary returns an array of typ with the given indices, which o has built, into entries that it shares.
+func (o *Output) Dictionary(typ *arrow.DictionaryType, indices *array.Data, entries arrow.ArrayData) *array.Data {
+	data := o.own(array.NewData(typ, indices.Len(), indices.Buffers(), nil, indices.NullN(), 0))
+	data.SetDictionary(entries)
+	return data
+}

@@ -57,3 +57,15 @@ func (c *Column) checkIndices(entries int) error {
 	}
 	return nil
 }
+
+// Entries returns the entries of a dictionary column.
+func (c *Column) Entries() *Column { return c.entries }
+
+// Indices returns a window's indices into a dictionary column's entries, with 0
+// beneath the null ones, which r.Nulls then lists. Only Seek may follow.
+func (r *Reader) Indices(c *Column, w Window) []uint32 {
+	r.at, r.Nulls = w, nil
+	positions := Scratch(&r.positions, w.N)
+	r.readIndices(positions, c.Indices)
+	return positions
+}

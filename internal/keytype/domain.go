@@ -9,7 +9,7 @@ import (
 // Class is a kind of value, whatever its width or encoding.
 type Class uint8
 
-// The classes.
+// The classes. Encoded filters hold their numbers, so none may ever change.
 const (
 	Null Class = iota
 	Bool

@@ -69,6 +69,17 @@ type Routines interface {
 	Changes32(marks []byte, values []uint32)
 	// Changes64 is Changes32 for 64-bit values.
 	Changes64(marks []byte, values []uint64)
+
+	// Absorb adds words[i] to hashes[i], as the stable hash does for one column.
+	Absorb(hashes, words []uint64)
+	// MarkRange sets bit i of marks to whether words[i]-base, wrapping, is at most span.
+	// Like the other Mark routines, it may change the rest of the last byte.
+	MarkRange(marks []byte, words []uint64, base, span uint64)
+	// MarkBitmap is MarkRange that also needs bit words[i]-base of bitmap to be set. span is below 2^31.
+	MarkBitmap(marks []byte, words []uint64, base, span uint64, bitmap []uint32)
+	// MarkBloom sets bit i of marks to whether a Bloom filter may hold hashes[i]. The hash's low half, masked,
+	// must be one of the blocks. In word j of it, the bit is the top 5 bits of the high half times BloomSalts[j].
+	MarkBloom(marks []byte, hashes []uint64, blocks []uint32, mask uint32)
 }
 
 // Handle carries Routines inside a public type without showing them.

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	gamma    = 0x9e3779b97f4a7c15
-	nullWord = 0x6e756c6c6e756c6c // "nullnull"
+	gamma = 0x9e3779b97f4a7c15
+	// NullWord stands for a null.
+	NullWord = 0x6e756c6c6e756c6c // "nullnull"
 	nanWord  = 0x7ff8 << 48
 )
 
@@ -39,16 +40,20 @@ func (h *Hasher) Hash(hashes []uint64, keys []*column.Column, w column.Window) {
 	hashes = hashes[:w.N]
 	clear(hashes)
 	for _, key := range keys {
-		for i, word := range h.wordsOf(key, w) {
+		for i, word := range h.Words(key, w) {
 			hashes[i] = absorb(hashes[i], word)
 		}
 	}
 }
 
-// wordsOf reduces each value to one word, the same for equal values in any width or encoding.
-func (h *Hasher) wordsOf(c *column.Column, w column.Window) []uint64 {
+// Words reduces each value to one word, the same for equal values in any width or encoding.
+// The words must not be changed, and are valid until the next call.
+func (h *Hasher) Words(c *column.Column, w column.Window) []uint64 {
 	r, words := &h.reader, column.Scratch(&h.words, w.N)
 	r.Seek(c, w)
+	if (c.Kind == column.Int64 || c.Kind == column.Uint64) && len(r.Nulls) == 0 {
+		return cast.Slice[uint64](r.Values())
+	}
 	switch c.Kind {
 	case column.Bytes, column.LargeBytes:
 		h.variable(words)
@@ -56,25 +61,15 @@ func (h *Hasher) wordsOf(c *column.Column, w column.Window) []uint64 {
 		floats[float32](words, r.Values())
 	case column.Float64:
 		floats[float64](words, r.Values())
-	case column.Int8:
-		integers[int8](words, r.Values())
-	case column.Int16:
-		integers[int16](words, r.Values())
-	case column.Int32:
-		integers[int32](words, r.Values())
-	case column.Bool, column.Uint8:
-		integers[uint8](words, r.Values())
-	case column.Uint16:
-		integers[uint16](words, r.Values())
-	case column.Uint32:
-		integers[uint32](words, r.Values())
+	case column.Bool, column.Int8, column.Int16, column.Int32, column.Uint8, column.Uint16, column.Uint32:
+		column.WidenIntegers(words, r.Values(), c.Kind)
 	default:
 		if c.Width >= 8 { // all but the null type
 			wide(words, cast.Slice[uint64](r.Values()), c.Width/8)
 		}
 	}
 	for _, i := range r.Nulls {
-		words[i] = nullWord
+		words[i] = NullWord
 	}
 	return words
 }
@@ -118,14 +113,8 @@ func (h *Hasher) lists(words []uint64, elements *column.Column) {
 }
 
 func (h *Hasher) absorbElements(words []uint64, elements *column.Column, n int) {
-	for i, word := range h.inner.wordsOf(elements, column.Window{N: n, Sel: h.elements[:n]}) {
+	for i, word := range h.inner.Words(elements, column.Window{N: n, Sel: h.elements[:n]}) {
 		words[h.owners[i]] = absorb(words[h.owners[i]], word)
-	}
-}
-
-func integers[T int8 | int16 | int32 | uint8 | uint16 | uint32](words []uint64, data []byte) {
-	for i, v := range cast.Slice[T](data)[:len(words)] {
-		words[i] = uint64(v)
 	}
 }
 
