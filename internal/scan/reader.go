@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/internal/recode"
+	"github.com/blockagg/blockagg/kernels/dynfilter"
 )
 
 // A Reader is an array.RecordReader over several files. Each of its threads
@@ -17,6 +18,7 @@ import (
 type Reader struct {
 	schema, declared *arrow.Schema
 	threads          int
+	filtering        *filtering // nil without filters
 
 	parts    []part
 	claiming sync.Mutex
@@ -162,6 +164,16 @@ func (r *Reader) decodeParts() {
 	}
 	defer closeFile()
 
+	var consumer *dynfilter.Consumer
+	if r.filtering != nil {
+		var err error
+		if consumer, err = dynfilter.NewConsumer(r.schema, r.filtering.cfg); err != nil {
+			r.stop(err)
+			return
+		}
+		defer func() { _ = consumer.Close() }()
+	}
+
 	for r.ctx.Err() == nil {
 		p, out := r.claim()
 		if out == nil {
@@ -175,7 +187,7 @@ func (r *Reader) decodeParts() {
 				}
 				file = p.file
 			}
-			return opened.decode(p.index, r.emitter(file, out.batches))
+			return opened.decode(p.index, r.emitter(file, consumer, out.batches))
 		})
 		if err != nil {
 			r.finish(out, p.file.describe(err))
@@ -185,22 +197,34 @@ func (r *Reader) decodeParts() {
 	}
 }
 
-func (r *Reader) emitter(file *File, batches chan<- arrow.RecordBatch) emitFunc {
+func (r *Reader) emitter(file *File, consumer *dynfilter.Consumer, batches chan<- arrow.RecordBatch) emitFunc {
 	return func(columns []arrow.Array, rows int64, share float64) error {
 		if err := validate(r.schema, columns); err != nil {
 			return err
 		}
 		batch, err := recode.Batch(r.schema, columns, rows)
+		if err == nil && consumer != nil {
+			batch, err = r.filtering.apply(consumer, batch)
+		}
 		if err != nil {
 			return err
 		}
+		if consumer != nil && batch.NumRows() == 0 {
+			batch.Release()
+			r.advance(file, share)
+			return nil
+		}
 		select {
 		case batches <- batch:
-			r.doneBytes.Add(int64(share * float64(file.size)))
+			r.advance(file, share)
 			return nil
 		case <-r.ctx.Done():
 			batch.Release()
 			return r.ctx.Err()
 		}
 	}
+}
+
+func (r *Reader) advance(file *File, share float64) {
+	r.doneBytes.Add(int64(share * float64(file.size)))
 }
