@@ -138,7 +138,7 @@ func (e *Evaluator) markValues(m *Marks, t *test, c *column.Column, w column.Win
 	case t.NoValues || v.allNull():
 		m.setAll(false)
 	case k == nil || len(k.Ranges) > 1:
-		e.markRange(m, t.Range)
+		v.markRange(m, e.routines, t.Range)
 	case k.bitmap != nil || k.setBitmap != nil:
 		bits := k.bitmap
 		if bits == nil {
@@ -148,34 +148,7 @@ func (e *Evaluator) markValues(m *Marks, t *test, c *column.Column, w column.Win
 	case k.blocks != nil && e.hashesAgree(lone):
 		e.prober.probe(m, e.routines, k, e.prober.hash(e.routines, lone, w))
 	default:
-		e.markRange(m, t.Range)
+		v.markRange(m, e.routines, t.Range)
 	}
 	m.setRows(v.Nulls, t.Nulls)
-}
-
-func (e *Evaluator) markRange(m *Marks, r Range) {
-	v := &e.values
-	least, greatest := minInt64, maxInt64
-	switch {
-	case !r.HasLow && !r.HasHigh:
-		m.setAll(true)
-		return
-	case !v.isNarrow():
-		m.setAll(false)
-		for row := range v.n {
-			if r.contains(v.bytesAt(row, 0)) {
-				m.set(uint32(row))
-			}
-		}
-		return
-	case v.isFloat():
-		least, greatest = minusInfinity, nan
-	case v.layout.Kind == column.Uint64:
-		least, greatest = minUint64, maxUint64
-	}
-	if low, high, ok := r.clip(least, greatest); ok {
-		e.routines.MarkRange(m.bytes(), v.wordsOf(), low.Word(), high.Word()-low.Word())
-	} else {
-		m.setAll(false)
-	}
 }

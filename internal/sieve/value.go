@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/blockagg/blockagg/internal/cast"
+	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/keytype"
 	"github.com/blockagg/blockagg/internal/stablehash"
 )
@@ -41,6 +43,28 @@ func BigEndian(data []byte) (Value, bool) {
 	copy(full[integerBytes-len(data):], data)
 	full[0] ^= 0x80
 	return Value(full[:]), true
+}
+
+// ValueOf is [Values.At] for one value as a column.Reader presents it, at any alignment.
+func ValueOf(layout column.Layout, data []byte) Value {
+	if layout.Kind.IsBytes() {
+		return Value(data[:min(len(data), MaxValueBytes+1)])
+	}
+	words := make([]uint64, (len(data)+7)/8)
+	aligned := cast.Bytes(words)
+	copy(aligned, data)
+	switch layout.Kind {
+	case column.Float32:
+		return Float(float64(cast.Slice[float32](aligned)[0]))
+	case column.Float64:
+		return Float(math.Float64frombits(words[0]))
+	case column.Uint64:
+		return Uint(words[0])
+	case column.Decimal128, column.Decimal256:
+	default:
+		column.WidenIntegers(words, aligned, layout.Kind)
+	}
+	return Value(appendWords(nil, words))
 }
 
 // appendWords appends the Value of a signed integer of up to four words, lowest first.

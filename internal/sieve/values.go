@@ -6,6 +6,7 @@ import (
 
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/simd"
 )
 
 // Values reads a window of an ordered column in a filter's terms. The zero value is ready for Seek.
@@ -115,4 +116,31 @@ func (v *Values) Extremes(rows []uint32) (least, greatest int) {
 		}
 	}
 	return least, greatest
+}
+
+// markRange marks the values between r's ends. A null's mark is arbitrary.
+func (v *Values) markRange(m *Marks, routines simd.Routines, r Range) {
+	least, greatest := minInt64, maxInt64
+	switch {
+	case !r.HasLow && !r.HasHigh:
+		m.setAll(true)
+		return
+	case !v.isNarrow():
+		m.setAll(false)
+		for row := range v.n {
+			if r.contains(v.bytesAt(row, 0)) {
+				m.set(uint32(row))
+			}
+		}
+		return
+	case v.isFloat():
+		least, greatest = minusInfinity, nan
+	case v.layout.Kind == column.Uint64:
+		least, greatest = minUint64, maxUint64
+	}
+	if low, high, ok := r.clip(least, greatest); ok {
+		routines.MarkRange(m.bytes(), v.wordsOf(), low.Word(), high.Word()-low.Word())
+	} else {
+		m.setAll(false)
+	}
 }

@@ -62,6 +62,7 @@ type Sorter struct {
 	binder    *column.Binder // the keys, then every column
 	keyCount  int
 	selector  *selector
+	bound     bound
 	cells     *cells
 	kept      kept
 	batchRows int
@@ -109,6 +110,7 @@ func New(in *arrow.Schema, cfg Config) (*Sorter, error) {
 		binder:    column.NewBinder(in, positions, simd.Handle(routines).Routines()),
 		keyCount:  len(keyFields),
 		selector:  &selector{encoder: encoder, first: encoder.NewBound(), limit: limit},
+		bound:     newBound(positions[:len(keyFields)], keyFields, orders),
 		cells:     cells,
 		kept:      kept{memory: column.Output{Allocator: cfg.Allocator}},
 		batchRows: cmp.Or(cfg.BatchRows, defaultBatchRows),
@@ -156,6 +158,7 @@ func (s *Sorter) addPass(ctx context.Context, w column.Window) error {
 			return err
 		}
 		s.selector.tighten(s.kept.rows[limit-1].key())
+		s.bound.tighten(s.cells, s.kept.rows[limit-1])
 	}
 	return ctx.Err()
 }
