@@ -1216,3 +1216,447 @@ row:
 row_end:
 	VZEROUPPER
 	RET
+
+// func absorbAVX2(hashes []uint64, words []uint64)
+// Requires: AVX, AVX2
+TEXT ·absorbAVX2(SB), NOSPLIT, $0-48
+	MOVQ         hashes_base+0(FP), AX
+	MOVQ         words_base+24(FP), CX
+	MOVQ         $0x9e3779b97f4a7c15, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0xbf58476d1ce4e5b9, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x00000000bf58476d, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         $0x94d049bb133111eb, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         $0x0000000094d049bb, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         hashes_len+8(FP), DX
+	XORL         BX, BX
+	CMPQ         BX, DX
+	JGE          row_end
+
+row:
+	VPADDQ   (AX)(BX*8), Y0, Y5
+	VPXOR    (CX)(BX*8), Y5, Y5
+	VPADDQ   32(AX)(BX*8), Y0, Y6
+	VPXOR    32(CX)(BX*8), Y6, Y6
+	VPSRLQ   $0x1e, Y5, Y7
+	VPXOR    Y7, Y5, Y5
+	VPSRLQ   $0x1e, Y6, Y7
+	VPXOR    Y7, Y6, Y6
+	VPSRLQ   $0x20, Y5, Y7
+	VPMULUDQ Y1, Y7, Y7
+	VPMULUDQ Y2, Y5, Y8
+	VPMULUDQ Y1, Y5, Y5
+	VPADDQ   Y8, Y7, Y7
+	VPSLLQ   $0x20, Y7, Y7
+	VPADDQ   Y7, Y5, Y5
+	VPSRLQ   $0x20, Y6, Y7
+	VPMULUDQ Y1, Y7, Y7
+	VPMULUDQ Y2, Y6, Y8
+	VPMULUDQ Y1, Y6, Y6
+	VPADDQ   Y8, Y7, Y7
+	VPSLLQ   $0x20, Y7, Y7
+	VPADDQ   Y7, Y6, Y6
+	VPSRLQ   $0x1b, Y5, Y7
+	VPXOR    Y7, Y5, Y5
+	VPSRLQ   $0x1b, Y6, Y7
+	VPXOR    Y7, Y6, Y6
+	VPSRLQ   $0x20, Y5, Y7
+	VPMULUDQ Y3, Y7, Y7
+	VPMULUDQ Y4, Y5, Y8
+	VPMULUDQ Y3, Y5, Y5
+	VPADDQ   Y8, Y7, Y7
+	VPSLLQ   $0x20, Y7, Y7
+	VPADDQ   Y7, Y5, Y5
+	VPSRLQ   $0x20, Y6, Y7
+	VPMULUDQ Y3, Y7, Y7
+	VPMULUDQ Y4, Y6, Y8
+	VPMULUDQ Y3, Y6, Y6
+	VPADDQ   Y8, Y7, Y7
+	VPSLLQ   $0x20, Y7, Y7
+	VPADDQ   Y7, Y6, Y6
+	VPSRLQ   $0x1f, Y5, Y7
+	VPXOR    Y7, Y5, Y5
+	VPSRLQ   $0x1f, Y6, Y7
+	VPXOR    Y7, Y6, Y6
+	VMOVDQU  Y5, (AX)(BX*8)
+	VMOVDQU  Y6, 32(AX)(BX*8)
+	ADDQ     $0x08, BX
+	CMPQ     BX, DX
+	JL       row
+
+row_end:
+	VZEROUPPER
+	RET
+
+// func markRangeAVX2(marks []byte, words []uint64, base uint64, span uint64)
+// Requires: AVX, AVX2
+TEXT ·markRangeAVX2(SB), NOSPLIT, $0-64
+	MOVQ         marks_base+0(FP), AX
+	MOVQ         words_base+24(FP), CX
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         base+48(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         span+56(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPXOR        Y0, Y1, Y1
+	VPXOR        Y0, Y2, Y2
+	MOVQ         words_len+32(FP), DX
+	XORL         BX, BX
+	CMPQ         BX, DX
+	JGE          row_end
+
+row:
+	VMOVDQU   (CX)(BX*8), Y0
+	VPSUBQ    Y1, Y0, Y0
+	VPCMPGTQ  Y2, Y0, Y0
+	VMOVDQU   32(CX)(BX*8), Y3
+	VPSUBQ    Y1, Y3, Y3
+	VPCMPGTQ  Y2, Y3, Y3
+	VSHUFPS   $0x88, Y3, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VMOVMSKPS Y0, SI
+	NOTL      SI
+	MOVB      SI, (AX)
+	INCQ      AX
+	ADDQ      $0x08, BX
+	CMPQ      BX, DX
+	JL        row
+
+row_end:
+	VZEROUPPER
+	RET
+
+// func markBitmapAVX2(marks []byte, words []uint64, base uint64, span uint64, bitmap []uint32, prefetch int)
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+
+TEXT ·markBitmapAVX2(SB), NOSPLIT, $0-96
+	MOVQ         bitmap_base+64(FP), AX
+	MOVQ         base+48(FP), CX
+	MOVQ         span+56(FP), DX
+	MOVL         $0x00000005, BX
+	MOVQ         prefetch+88(FP), SI
+	SUBQ         $0x20, SI
+	MOVQ         marks_base+0(FP), DI
+	MOVQ         words_base+24(FP), R8
+	MOVQ         $0x8000000000000000, R9
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         base+48(FP), R9
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         span+56(FP), R9
+	VMOVQ        R9, X2
+	VPBROADCASTQ X2, Y2
+	VPXOR        Y0, Y1, Y1
+	VPXOR        Y0, Y2, Y2
+	MOVQ         words_len+32(FP), R9
+	XORL         R10, R10
+	CMPQ         R10, R9
+	JGE          row_end
+
+row:
+	VMOVDQU    (R8)(R10*8), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVDQU    32(R8)(R10*8), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPCMPGTQ   Y2, Y3, Y3
+	VSHUFPS    $0x88, Y3, Y0, Y0
+	VPERMQ     $0xd8, Y0, Y0
+	VMOVMSKPS  Y0, R11
+	NOTL       R11
+	CMPQ       R10, SI
+	JGE        probe
+	MOVQ       256(R8)(R10*8), R12
+	SUBQ       CX, R12
+	CMPQ       R12, DX
+	CMOVQCC    DX, R12
+	SHRXQ      BX, R12, R12
+	PREFETCHT0 (AX)(R12*4)
+	MOVQ       264(R8)(R10*8), R12
+	SUBQ       CX, R12
+	CMPQ       R12, DX
+	CMOVQCC    DX, R12
+	SHRXQ      BX, R12, R12
+	PREFETCHT0 (AX)(R12*4)
+	MOVQ       272(R8)(R10*8), R12
+	SUBQ       CX, R12
+	CMPQ       R12, DX
+	CMOVQCC    DX, R12
+	SHRXQ      BX, R12, R12
+	PREFETCHT0 (AX)(R12*4)
+	MOVQ       280(R8)(R10*8), R12
+	SUBQ       CX, R12
+	CMPQ       R12, DX
+	CMOVQCC    DX, R12
+	SHRXQ      BX, R12, R12
+	PREFETCHT0 (AX)(R12*4)
+	MOVQ       288(R8)(R10*8), R12
+	SUBQ       CX, R12
+	CMPQ       R12, DX
+	CMOVQCC    DX, R12
+	SHRXQ      BX, R12, R12
+	PREFETCHT0 (AX)(R12*4)
+	MOVQ       296(R8)(R10*8), R12
+	SUBQ       CX, R12
+	CMPQ       R12, DX
+	CMOVQCC    DX, R12
+	SHRXQ      BX, R12, R12
+	PREFETCHT0 (AX)(R12*4)
+	MOVQ       304(R8)(R10*8), R12
+	SUBQ       CX, R12
+	CMPQ       R12, DX
+	CMOVQCC    DX, R12
+	SHRXQ      BX, R12, R12
+	PREFETCHT0 (AX)(R12*4)
+	MOVQ       312(R8)(R10*8), R12
+	SUBQ       CX, R12
+	CMPQ       R12, DX
+	CMOVQCC    DX, R12
+	SHRXQ      BX, R12, R12
+	PREFETCHT0 (AX)(R12*4)
+
+probe:
+	XORL    R12, R12
+	MOVQ    56(R8)(R10*8), R14
+	SUBQ    CX, R14
+	CMPQ    R14, DX
+	CMOVQCC DX, R14
+	SHRXQ   BX, R14, R13
+	MOVL    (AX)(R13*4), R13
+	BTL     R14, R13
+	ADCL    R12, R12
+	MOVQ    48(R8)(R10*8), R14
+	SUBQ    CX, R14
+	CMPQ    R14, DX
+	CMOVQCC DX, R14
+	SHRXQ   BX, R14, R13
+	MOVL    (AX)(R13*4), R13
+	BTL     R14, R13
+	ADCL    R12, R12
+	MOVQ    40(R8)(R10*8), R14
+	SUBQ    CX, R14
+	CMPQ    R14, DX
+	CMOVQCC DX, R14
+	SHRXQ   BX, R14, R13
+	MOVL    (AX)(R13*4), R13
+	BTL     R14, R13
+	ADCL    R12, R12
+	MOVQ    32(R8)(R10*8), R14
+	SUBQ    CX, R14
+	CMPQ    R14, DX
+	CMOVQCC DX, R14
+	SHRXQ   BX, R14, R13
+	MOVL    (AX)(R13*4), R13
+	BTL     R14, R13
+	ADCL    R12, R12
+	MOVQ    24(R8)(R10*8), R14
+	SUBQ    CX, R14
+	CMPQ    R14, DX
+	CMOVQCC DX, R14
+	SHRXQ   BX, R14, R13
+	MOVL    (AX)(R13*4), R13
+	BTL     R14, R13
+	ADCL    R12, R12
+	MOVQ    16(R8)(R10*8), R14
+	SUBQ    CX, R14
+	CMPQ    R14, DX
+	CMOVQCC DX, R14
+	SHRXQ   BX, R14, R13
+	MOVL    (AX)(R13*4), R13
+	BTL     R14, R13
+	ADCL    R12, R12
+	MOVQ    8(R8)(R10*8), R14
+	SUBQ    CX, R14
+	CMPQ    R14, DX
+	CMOVQCC DX, R14
+	SHRXQ   BX, R14, R13
+	MOVL    (AX)(R13*4), R13
+	BTL     R14, R13
+	ADCL    R12, R12
+	MOVQ    (R8)(R10*8), R14
+	SUBQ    CX, R14
+	CMPQ    R14, DX
+	CMOVQCC DX, R14
+	SHRXQ   BX, R14, R13
+	MOVL    (AX)(R13*4), R13
+	BTL     R14, R13
+	ADCL    R12, R12
+	ANDL    R12, R11
+	MOVB    R11, (DI)
+	INCQ    DI
+	ADDQ    $0x08, R10
+	CMPQ    R10, R9
+	JL      row
+
+row_end:
+	VZEROUPPER
+	RET
+
+// func markBloomAVX2(marks []byte, hashes []uint64, blocks []uint32, mask uint64, prefetch int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·markBloomAVX2(SB), NOSPLIT, $0-88
+	MOVQ         marks_base+0(FP), AX
+	MOVQ         hashes_base+24(FP), CX
+	MOVQ         blocks_base+48(FP), DX
+	MOVQ         mask+72(FP), BX
+	MOVL         $0x00000001, SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VMOVDQU      bloomSalts<>+0(SB), Y1
+	MOVQ         prefetch+80(FP), SI
+	SUBQ         $0x20, SI
+	MOVQ         hashes_len+32(FP), DI
+	XORL         R8, R8
+	CMPQ         R8, DI
+	JGE          row_end
+
+row:
+	CMPQ       R8, SI
+	JGE        probe
+	MOVL       256(CX)(R8*8), R9
+	ANDQ       BX, R9
+	SHLQ       $0x05, R9
+	PREFETCHT0 (DX)(R9*1)
+	MOVL       264(CX)(R8*8), R9
+	ANDQ       BX, R9
+	SHLQ       $0x05, R9
+	PREFETCHT0 (DX)(R9*1)
+	MOVL       272(CX)(R8*8), R9
+	ANDQ       BX, R9
+	SHLQ       $0x05, R9
+	PREFETCHT0 (DX)(R9*1)
+	MOVL       280(CX)(R8*8), R9
+	ANDQ       BX, R9
+	SHLQ       $0x05, R9
+	PREFETCHT0 (DX)(R9*1)
+	MOVL       288(CX)(R8*8), R9
+	ANDQ       BX, R9
+	SHLQ       $0x05, R9
+	PREFETCHT0 (DX)(R9*1)
+	MOVL       296(CX)(R8*8), R9
+	ANDQ       BX, R9
+	SHLQ       $0x05, R9
+	PREFETCHT0 (DX)(R9*1)
+	MOVL       304(CX)(R8*8), R9
+	ANDQ       BX, R9
+	SHLQ       $0x05, R9
+	PREFETCHT0 (DX)(R9*1)
+	MOVL       312(CX)(R8*8), R9
+	ANDQ       BX, R9
+	SHLQ       $0x05, R9
+	PREFETCHT0 (DX)(R9*1)
+
+probe:
+	XORL         R9, R9
+	VPBROADCASTD 60(CX)(R8*8), Y2
+	VPMULLD      Y1, Y2, Y2
+	VPSRLD       $0x1b, Y2, Y2
+	VPSLLVD      Y2, Y0, Y2
+	MOVL         56(CX)(R8*8), R10
+	ANDQ         BX, R10
+	SHLQ         $0x05, R10
+	VMOVDQU      (DX)(R10*1), Y3
+	VPTEST       Y2, Y3
+	ADCL         R9, R9
+	VPBROADCASTD 52(CX)(R8*8), Y2
+	VPMULLD      Y1, Y2, Y2
+	VPSRLD       $0x1b, Y2, Y2
+	VPSLLVD      Y2, Y0, Y2
+	MOVL         48(CX)(R8*8), R10
+	ANDQ         BX, R10
+	SHLQ         $0x05, R10
+	VMOVDQU      (DX)(R10*1), Y3
+	VPTEST       Y2, Y3
+	ADCL         R9, R9
+	VPBROADCASTD 44(CX)(R8*8), Y2
+	VPMULLD      Y1, Y2, Y2
+	VPSRLD       $0x1b, Y2, Y2
+	VPSLLVD      Y2, Y0, Y2
+	MOVL         40(CX)(R8*8), R10
+	ANDQ         BX, R10
+	SHLQ         $0x05, R10
+	VMOVDQU      (DX)(R10*1), Y3
+	VPTEST       Y2, Y3
+	ADCL         R9, R9
+	VPBROADCASTD 36(CX)(R8*8), Y2
+	VPMULLD      Y1, Y2, Y2
+	VPSRLD       $0x1b, Y2, Y2
+	VPSLLVD      Y2, Y0, Y2
+	MOVL         32(CX)(R8*8), R10
+	ANDQ         BX, R10
+	SHLQ         $0x05, R10
+	VMOVDQU      (DX)(R10*1), Y3
+	VPTEST       Y2, Y3
+	ADCL         R9, R9
+	VPBROADCASTD 28(CX)(R8*8), Y2
+	VPMULLD      Y1, Y2, Y2
+	VPSRLD       $0x1b, Y2, Y2
+	VPSLLVD      Y2, Y0, Y2
+	MOVL         24(CX)(R8*8), R10
+	ANDQ         BX, R10
+	SHLQ         $0x05, R10
+	VMOVDQU      (DX)(R10*1), Y3
+	VPTEST       Y2, Y3
+	ADCL         R9, R9
+	VPBROADCASTD 20(CX)(R8*8), Y2
+	VPMULLD      Y1, Y2, Y2
+	VPSRLD       $0x1b, Y2, Y2
+	VPSLLVD      Y2, Y0, Y2
+	MOVL         16(CX)(R8*8), R10
+	ANDQ         BX, R10
+	SHLQ         $0x05, R10
+	VMOVDQU      (DX)(R10*1), Y3
+	VPTEST       Y2, Y3
+	ADCL         R9, R9
+	VPBROADCASTD 12(CX)(R8*8), Y2
+	VPMULLD      Y1, Y2, Y2
+	VPSRLD       $0x1b, Y2, Y2
+	VPSLLVD      Y2, Y0, Y2
+	MOVL         8(CX)(R8*8), R10
+	ANDQ         BX, R10
+	SHLQ         $0x05, R10
+	VMOVDQU      (DX)(R10*1), Y3
+	VPTEST       Y2, Y3
+	ADCL         R9, R9
+	VPBROADCASTD 4(CX)(R8*8), Y2
+	VPMULLD      Y1, Y2, Y2
+	VPSRLD       $0x1b, Y2, Y2
+	VPSLLVD      Y2, Y0, Y2
+	MOVL         (CX)(R8*8), R10
+	ANDQ         BX, R10
+	SHLQ         $0x05, R10
+	VMOVDQU      (DX)(R10*1), Y3
+	VPTEST       Y2, Y3
+	ADCL         R9, R9
+	MOVB         R9, (AX)
+	INCQ         AX
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JL           row
+
+row_end:
+	VZEROUPPER
+	RET
+
+DATA bloomSalts<>+0(SB)/4, $0x6a09e667
+DATA bloomSalts<>+4(SB)/4, $0xbb67ae85
+DATA bloomSalts<>+8(SB)/4, $0x3c6ef373
+DATA bloomSalts<>+12(SB)/4, $0xa54ff53b
+DATA bloomSalts<>+16(SB)/4, $0x510e527f
+DATA bloomSalts<>+20(SB)/4, $0x9b05688d
+DATA bloomSalts<>+24(SB)/4, $0x1f83d9ab
+DATA bloomSalts<>+28(SB)/4, $0x5be0cd19
+GLOBL bloomSalts<>(SB), RODATA|NOPTR, $32

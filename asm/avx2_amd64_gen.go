@@ -143,6 +143,30 @@ func changes32AVX2(marks []byte, values []uint32)
 //go:noescape
 func changes64AVX2(marks []byte, values []uint64)
 
+// absorbAVX2 does what absorbGo does, given that
+// len(hashes) is a multiple of 8, and words is as long.
+//
+//go:noescape
+func absorbAVX2(hashes []uint64, words []uint64)
+
+// markRangeAVX2 does what markRangeGo does, given that
+// len(words) is a multiple of 8, and marks has a bit for each.
+//
+//go:noescape
+func markRangeAVX2(marks []byte, words []uint64, base uint64, span uint64)
+
+// markBitmapAVX2 does what markBitmapGo does, given that
+// len(words) is a multiple of 8, marks has a bit for each, bitmap has bit span, which is below 2^31, and prefetch is 0 or len(words).
+//
+//go:noescape
+func markBitmapAVX2(marks []byte, words []uint64, base uint64, span uint64, bitmap []uint32, prefetch int)
+
+// markBloomAVX2 does what markBloomGo does, given that
+// len(hashes) is a multiple of 8, marks has a bit for each, each masked hash is a block, and prefetch is 0 or len(hashes).
+//
+//go:noescape
+func markBloomAVX2(marks []byte, hashes []uint64, blocks []uint32, mask uint64, prefetch int)
+
 func init() {
 	l := portable
 	l.hash = hashAVX2
@@ -168,5 +192,9 @@ func init() {
 	l.ascending64 = ascending64AVX2
 	l.changes32 = changes32AVX2
 	l.changes64 = changes64AVX2
+	l.absorb = absorbAVX2
+	l.markRange = markRangeAVX2
+	l.markBitmap = markBitmapAVX2
+	l.markBloom = markBloomAVX2
 	register(simd.AVX2, &l, "AVX", "AVX2", "BMI1", "BMI2", "CMOV", "SSE")
 }

@@ -170,16 +170,35 @@ func changesAll[T unsigned](leaf func([]byte, []T), marks []byte, values []T) {
 	changesGo(marks[n/8:], values[n:])
 }
 
-func (f *front) Absorb(hashes, words []uint64) { absorbGo(hashes, words) }
+func (f *front) Absorb(hashes, words []uint64) {
+	n := whole(len(hashes))
+	f.absorb(hashes[:n], words[:n])
+	absorbGo(hashes[n:], words[n:])
+}
 
 func (f *front) MarkRange(marks []byte, words []uint64, base, span uint64) {
-	markRangeGo(marks, words, base, span)
+	n := whole(len(words))
+	f.markRange(marks[:n/8], words[:n], base, span)
+	markRangeGo(marks[n/8:], words[n:], base, span)
+}
+
+// filterPrefetch is n for a filter that outgrows a second-level cache, and otherwise 0.
+func filterPrefetch(filter []uint32, n int) int {
+	const farWords = 512 << 10 / 4
+	if len(filter) >= farWords {
+		return n
+	}
+	return 0
 }
 
 func (f *front) MarkBitmap(marks []byte, words []uint64, base, span uint64, bitmap []uint32) {
-	markBitmapGo(marks, words, base, span, bitmap)
+	n := whole(len(words))
+	f.markBitmap(marks[:n/8], words[:n], base, span, bitmap[:span/32+1], filterPrefetch(bitmap, n))
+	markBitmapGo(marks[n/8:], words[n:], base, span, bitmap, 0)
 }
 
 func (f *front) MarkBloom(marks []byte, hashes []uint64, blocks []uint32, mask uint32) {
-	markBloomGo(marks, hashes, blocks, uint64(mask))
+	n := whole(len(hashes))
+	f.markBloom(marks[:n/8], hashes[:n], blocks, uint64(mask), filterPrefetch(blocks, n))
+	markBloomGo(marks[n/8:], hashes[n:], blocks, uint64(mask), 0)
 }

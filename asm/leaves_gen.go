@@ -27,9 +27,14 @@ type leaves struct {
 	ascending64   func(values []int64) (ok bool)
 	changes32     func(marks []byte, values []uint32)
 	changes64     func(marks []byte, values []uint64)
+	absorb        func(hashes []uint64, words []uint64)
+	markRange     func(marks []byte, words []uint64, base uint64, span uint64)
+	markBitmap    func(marks []byte, words []uint64, base uint64, span uint64, bitmap []uint32, prefetch int)
+	markBloom     func(marks []byte, hashes []uint64, blocks []uint32, mask uint64, prefetch int)
 }
 
 var portable = leaves{
+	absorb:        absorbGo,
 	ascending32:   ascendingGo[int32],
 	ascending64:   ascendingGo[int64],
 	changes32:     changesGo[uint32],
@@ -41,6 +46,9 @@ var portable = leaves{
 	hash:          hashGo,
 	hashStrings:   hashStringsGo,
 	insert:        insertGo,
+	markBitmap:    markBitmapGo,
+	markBloom:     markBloomGo,
+	markRange:     markRangeGo,
 	packStrings32: packStringsGo[int32],
 	packStrings64: packStringsGo[int64],
 	rangeCodes16:  rangeCodesGo[uint16],

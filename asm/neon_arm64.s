@@ -1410,3 +1410,485 @@ row:
 
 row_end:
 	RET
+
+// func absorbNEON(hashes []uint64, words []uint64)
+TEXT ·absorbNEON(SB), NOSPLIT, $0-48
+	MOVD   hashes_base+0(FP), R0
+	MOVD   words_base+24(FP), R1
+	MOVD   $0x9e3779b97f4a7c15, R2
+	VDUP   R2, V0.D2
+	VEOR   V1.B16, V1.B16, V1.B16
+	MOVD   $0xbf58476d1ce4e5b9, R3
+	VDUP   R3, V2.S4
+	MOVD   $0xbf58476d, R4
+	VDUP   R4, V3.S4
+	MOVD   $0x94d049bb133111eb, R5
+	VDUP   R5, V4.S4
+	MOVD   $0x94d049bb, R6
+	VDUP   R6, V5.S4
+	MOVD   hashes_len+8(FP), R7
+	MOVD   $0x0, R8
+	CMP    R7, R8
+	BGE    row_end
+
+row:
+	VLD1   (R0), [V6.D2, V7.D2]
+	VLD1.P 32(R1), [V8.D2, V9.D2]
+	VADD   V0.D2, V6.D2, V6.D2
+	VEOR   V8.B16, V6.B16, V6.B16
+	VADD   V0.D2, V7.D2, V7.D2
+	VEOR   V9.B16, V7.B16, V7.B16
+	VUSHR  $30, V6.D2, V8.D2
+	VEOR   V8.B16, V6.B16, V6.B16
+	VUSHR  $30, V7.D2, V9.D2
+	VEOR   V9.B16, V7.B16, V7.B16
+	VUZP1  V7.S4, V6.S4, V8.S4
+	VUZP2  V7.S4, V6.S4, V9.S4
+	WORD   $0x4ea39d0a // mul v10.4s, v8.4s, v3.4s
+	WORD   $0x4ea2952a // mla v10.4s, v9.4s, v2.4s
+	VZIP1  V10.S4, V1.S4, V6.S4
+	VZIP2  V10.S4, V1.S4, V7.S4
+	WORD   $0x2ea28106 // umlal v6.2d, v8.2s, v2.2s
+	WORD   $0x6ea28107 // umlal2 v7.2d, v8.4s, v2.4s
+	VUSHR  $27, V6.D2, V8.D2
+	VEOR   V8.B16, V6.B16, V6.B16
+	VUSHR  $27, V7.D2, V9.D2
+	VEOR   V9.B16, V7.B16, V7.B16
+	VUZP1  V7.S4, V6.S4, V8.S4
+	VUZP2  V7.S4, V6.S4, V9.S4
+	WORD   $0x4ea59d0a // mul v10.4s, v8.4s, v5.4s
+	WORD   $0x4ea4952a // mla v10.4s, v9.4s, v4.4s
+	VZIP1  V10.S4, V1.S4, V6.S4
+	VZIP2  V10.S4, V1.S4, V7.S4
+	WORD   $0x2ea48106 // umlal v6.2d, v8.2s, v4.2s
+	WORD   $0x6ea48107 // umlal2 v7.2d, v8.4s, v4.4s
+	VUSHR  $31, V6.D2, V8.D2
+	VEOR   V8.B16, V6.B16, V6.B16
+	VUSHR  $31, V7.D2, V9.D2
+	VEOR   V9.B16, V7.B16, V7.B16
+	VST1.P [V6.D2, V7.D2], 32(R0)
+	VLD1   (R0), [V11.D2, V12.D2]
+	VLD1.P 32(R1), [V13.D2, V14.D2]
+	VADD   V0.D2, V11.D2, V11.D2
+	VEOR   V13.B16, V11.B16, V11.B16
+	VADD   V0.D2, V12.D2, V12.D2
+	VEOR   V14.B16, V12.B16, V12.B16
+	VUSHR  $30, V11.D2, V13.D2
+	VEOR   V13.B16, V11.B16, V11.B16
+	VUSHR  $30, V12.D2, V14.D2
+	VEOR   V14.B16, V12.B16, V12.B16
+	VUZP1  V12.S4, V11.S4, V13.S4
+	VUZP2  V12.S4, V11.S4, V14.S4
+	WORD   $0x4ea39daf // mul v15.4s, v13.4s, v3.4s
+	WORD   $0x4ea295cf // mla v15.4s, v14.4s, v2.4s
+	VZIP1  V15.S4, V1.S4, V11.S4
+	VZIP2  V15.S4, V1.S4, V12.S4
+	WORD   $0x2ea281ab // umlal v11.2d, v13.2s, v2.2s
+	WORD   $0x6ea281ac // umlal2 v12.2d, v13.4s, v2.4s
+	VUSHR  $27, V11.D2, V13.D2
+	VEOR   V13.B16, V11.B16, V11.B16
+	VUSHR  $27, V12.D2, V14.D2
+	VEOR   V14.B16, V12.B16, V12.B16
+	VUZP1  V12.S4, V11.S4, V13.S4
+	VUZP2  V12.S4, V11.S4, V14.S4
+	WORD   $0x4ea59daf // mul v15.4s, v13.4s, v5.4s
+	WORD   $0x4ea495cf // mla v15.4s, v14.4s, v4.4s
+	VZIP1  V15.S4, V1.S4, V11.S4
+	VZIP2  V15.S4, V1.S4, V12.S4
+	WORD   $0x2ea481ab // umlal v11.2d, v13.2s, v4.2s
+	WORD   $0x6ea481ac // umlal2 v12.2d, v13.4s, v4.4s
+	VUSHR  $31, V11.D2, V13.D2
+	VEOR   V13.B16, V11.B16, V11.B16
+	VUSHR  $31, V12.D2, V14.D2
+	VEOR   V14.B16, V12.B16, V12.B16
+	VST1.P [V11.D2, V12.D2], 32(R0)
+	ADD    $8, R8
+	CMP    R7, R8
+	BLT    row
+
+row_end:
+	RET
+
+// func markRangeNEON(marks []byte, words []uint64, base uint64, span uint64)
+TEXT ·markRangeNEON(SB), NOSPLIT, $0-64
+	MOVD   words_base+24(FP), R0
+	MOVD   base+48(FP), R1
+	VDUP   R1, V0.D2
+	MOVD   span+56(FP), R2
+	VDUP   R2, V1.D2
+	MOVD   marks_base+0(FP), R3
+	MOVD   $0x8040201008040201, R4
+	VDUP   R4, V2.D2
+	MOVD   words_len+32(FP), R6
+	MOVD   $0x0, R7
+	CMP    R6, R7
+	BGE    row_end
+
+row:
+	VLD1.P 32(R0), [V5.D2, V6.D2]
+	VSUB   V0.D2, V5.D2, V5.D2
+	WORD   $0x6ee53c27 // cmhs v7.2d, v1.2d, v5.2d
+	VSUB   V0.D2, V6.D2, V6.D2
+	WORD   $0x6ee63c28 // cmhs v8.2d, v1.2d, v6.2d
+	VUZP1  V8.S4, V7.S4, V3.S4
+	VLD1.P 32(R0), [V9.D2, V10.D2]
+	VSUB   V0.D2, V9.D2, V9.D2
+	WORD   $0x6ee93c2b // cmhs v11.2d, v1.2d, v9.2d
+	VSUB   V0.D2, V10.D2, V10.D2
+	WORD   $0x6eea3c2c // cmhs v12.2d, v1.2d, v10.2d
+	VUZP1  V12.S4, V11.S4, V4.S4
+	VUZP1  V4.H8, V3.H8, V3.H8
+	VUZP1  V3.B16, V3.B16, V3.B16
+	VAND   V2.B16, V3.B16, V3.B16
+	VUADDLV V3.B8, V3
+	VMOV   V3.B[0], R5
+	MOVB.P R5, 1(R3)
+	ADD    $8, R7
+	CMP    R6, R7
+	BLT    row
+
+row_end:
+	RET
+
+// func markBitmapNEON(marks []byte, words []uint64, base uint64, span uint64, bitmap []uint32, prefetch int)
+TEXT ·markBitmapNEON(SB), NOSPLIT, $0-96
+	MOVD   words_base+24(FP), R0
+	MOVD   bitmap_base+64(FP), R1
+	MOVD   base+48(FP), R2
+	MOVD   span+56(FP), R3
+	MOVD   $0x1, R5
+	VDUP   R5, V0.S4
+	MOVD   $0x1f, R6
+	VDUP   R6, V1.S4
+	MOVD   prefetch+88(FP), R7
+	SUB    $32, R7
+	MOVD   base+48(FP), R8
+	VDUP   R8, V2.D2
+	MOVD   span+56(FP), R9
+	VDUP   R9, V3.D2
+	MOVD   marks_base+0(FP), R10
+	MOVD   $0x8040201008040201, R11
+	VDUP   R11, V4.D2
+	MOVD   words_len+32(FP), R13
+	MOVD   $0x0, R14
+	CMP    R13, R14
+	BGE    row_end
+
+row:
+	CMP    R7, R14
+	BGE    probe
+	MOVD   256(R0), R4
+	SUB    R2, R4
+	CMP    R3, R4
+	CSEL   LS, R4, R3, R4
+	ADD    R4>>3, R1, R4
+	PRFM   (R4), PLDL1KEEP
+	MOVD   264(R0), R4
+	SUB    R2, R4
+	CMP    R3, R4
+	CSEL   LS, R4, R3, R4
+	ADD    R4>>3, R1, R4
+	PRFM   (R4), PLDL1KEEP
+	MOVD   272(R0), R4
+	SUB    R2, R4
+	CMP    R3, R4
+	CSEL   LS, R4, R3, R4
+	ADD    R4>>3, R1, R4
+	PRFM   (R4), PLDL1KEEP
+	MOVD   280(R0), R4
+	SUB    R2, R4
+	CMP    R3, R4
+	CSEL   LS, R4, R3, R4
+	ADD    R4>>3, R1, R4
+	PRFM   (R4), PLDL1KEEP
+	MOVD   288(R0), R4
+	SUB    R2, R4
+	CMP    R3, R4
+	CSEL   LS, R4, R3, R4
+	ADD    R4>>3, R1, R4
+	PRFM   (R4), PLDL1KEEP
+	MOVD   296(R0), R4
+	SUB    R2, R4
+	CMP    R3, R4
+	CSEL   LS, R4, R3, R4
+	ADD    R4>>3, R1, R4
+	PRFM   (R4), PLDL1KEEP
+	MOVD   304(R0), R4
+	SUB    R2, R4
+	CMP    R3, R4
+	CSEL   LS, R4, R3, R4
+	ADD    R4>>3, R1, R4
+	PRFM   (R4), PLDL1KEEP
+	MOVD   312(R0), R4
+	SUB    R2, R4
+	CMP    R3, R4
+	CSEL   LS, R4, R3, R4
+	ADD    R4>>3, R1, R4
+	PRFM   (R4), PLDL1KEEP
+
+probe:
+	VLD1.P 32(R0), [V7.D2, V8.D2]
+	VSUB   V2.D2, V7.D2, V7.D2
+	WORD   $0x6ee73c69 // cmhs v9.2d, v3.2d, v7.2d
+	VSUB   V2.D2, V8.D2, V8.D2
+	WORD   $0x6ee83c6a // cmhs v10.2d, v3.2d, v8.2d
+	VUZP1  V10.S4, V9.S4, V5.S4
+	VEOR   V11.B16, V11.B16, V11.B16
+	VUZP1  V8.S4, V7.S4, V7.S4
+	VAND   V5.B16, V7.B16, V7.B16
+	VUSHR  $5, V7.S4, V8.S4
+	VMOV   V8.S[0], R4
+	ADD    R4<<2, R1, R4
+	VLD1   (R4), V11.S[0]
+	VMOV   V8.S[1], R4
+	ADD    R4<<2, R1, R4
+	VLD1   (R4), V11.S[1]
+	VMOV   V8.S[2], R4
+	ADD    R4<<2, R1, R4
+	VLD1   (R4), V11.S[2]
+	VMOV   V8.S[3], R4
+	ADD    R4<<2, R1, R4
+	VLD1   (R4), V11.S[3]
+	VAND   V1.B16, V7.B16, V7.B16
+	WORD   $0x6ea74407 // ushl v7.4s, v0.4s, v7.4s
+	VCMTST V7.S4, V11.S4, V11.S4
+	VAND   V11.B16, V5.B16, V5.B16
+	VLD1.P 32(R0), [V12.D2, V13.D2]
+	VSUB   V2.D2, V12.D2, V12.D2
+	WORD   $0x6eec3c6e // cmhs v14.2d, v3.2d, v12.2d
+	VSUB   V2.D2, V13.D2, V13.D2
+	WORD   $0x6eed3c6f // cmhs v15.2d, v3.2d, v13.2d
+	VUZP1  V15.S4, V14.S4, V6.S4
+	VEOR   V16.B16, V16.B16, V16.B16
+	VUZP1  V13.S4, V12.S4, V12.S4
+	VAND   V6.B16, V12.B16, V12.B16
+	VUSHR  $5, V12.S4, V13.S4
+	VMOV   V13.S[0], R4
+	ADD    R4<<2, R1, R4
+	VLD1   (R4), V16.S[0]
+	VMOV   V13.S[1], R4
+	ADD    R4<<2, R1, R4
+	VLD1   (R4), V16.S[1]
+	VMOV   V13.S[2], R4
+	ADD    R4<<2, R1, R4
+	VLD1   (R4), V16.S[2]
+	VMOV   V13.S[3], R4
+	ADD    R4<<2, R1, R4
+	VLD1   (R4), V16.S[3]
+	VAND   V1.B16, V12.B16, V12.B16
+	WORD   $0x6eac440c // ushl v12.4s, v0.4s, v12.4s
+	VCMTST V12.S4, V16.S4, V16.S4
+	VAND   V16.B16, V6.B16, V6.B16
+	VUZP1  V6.H8, V5.H8, V5.H8
+	VUZP1  V5.B16, V5.B16, V5.B16
+	VAND   V4.B16, V5.B16, V5.B16
+	VUADDLV V5.B8, V5
+	VMOV   V5.B[0], R12
+	MOVB.P R12, 1(R10)
+	ADD    $8, R14
+	CMP    R13, R14
+	BLT    row
+
+row_end:
+	RET
+
+// func markBloomNEON(marks []byte, hashes []uint64, blocks []uint32, mask uint64, prefetch int)
+TEXT ·markBloomNEON(SB), NOSPLIT, $0-88
+	MOVD   hashes_base+24(FP), R0
+	MOVD   blocks_base+48(FP), R1
+	MOVD   mask+72(FP), R2
+	MOVD   $0x1, R3
+	VDUP   R3, V0.S4
+	MOVD   $0xfffffffc, R4
+	VDUP   R4, V1.S4
+	MOVD   $0xbb67ae856a09e667, R6
+	VMOV   R6, V2.D[0]
+	MOVD   $0xa54ff53b3c6ef373, R7
+	VMOV   R7, V2.D[1]
+	MOVD   $0x9b05688d510e527f, R8
+	VMOV   R8, V3.D[0]
+	MOVD   $0x5be0cd191f83d9ab, R9
+	VMOV   R9, V3.D[1]
+	MOVD   prefetch+80(FP), R10
+	SUB    $32, R10
+	MOVD   marks_base+0(FP), R11
+	MOVD   $0x8040201008040201, R12
+	VDUP   R12, V4.D2
+	MOVD   hashes_len+32(FP), R14
+	MOVD   $0x0, R15
+	CMP    R14, R15
+	BGE    row_end
+
+row:
+	CMP    R10, R15
+	BGE    probe
+	MOVWU  256(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	PRFM   (R5), PLDL1KEEP
+	MOVWU  264(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	PRFM   (R5), PLDL1KEEP
+	MOVWU  272(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	PRFM   (R5), PLDL1KEEP
+	MOVWU  280(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	PRFM   (R5), PLDL1KEEP
+	MOVWU  288(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	PRFM   (R5), PLDL1KEEP
+	MOVWU  296(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	PRFM   (R5), PLDL1KEEP
+	MOVWU  304(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	PRFM   (R5), PLDL1KEEP
+	MOVWU  312(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	PRFM   (R5), PLDL1KEEP
+
+probe:
+	VLD1   (R0), [V7.D2, V8.D2]
+	MOVWU  (R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	VLD1   (R5), [V9.S4, V10.S4]
+	VDUP   V7.S[1], V13.S4
+	WORD   $0x4ea29dab // mul v11.4s, v13.4s, v2.4s
+	VUSHR  $27, V11.S4, V11.S4
+	WORD   $0x6eab440b // ushl v11.4s, v0.4s, v11.4s
+	VCMTST V9.S4, V11.S4, V11.S4
+	WORD   $0x4ea39dac // mul v12.4s, v13.4s, v3.4s
+	VUSHR  $27, V12.S4, V12.S4
+	WORD   $0x6eac440c // ushl v12.4s, v0.4s, v12.4s
+	VCMTST V10.S4, V12.S4, V12.S4
+	VAND   V11.B16, V12.B16, V13.B16
+	MOVWU  8(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	VLD1   (R5), [V9.S4, V10.S4]
+	VDUP   V7.S[3], V14.S4
+	WORD   $0x4ea29dcb // mul v11.4s, v14.4s, v2.4s
+	VUSHR  $27, V11.S4, V11.S4
+	WORD   $0x6eab440b // ushl v11.4s, v0.4s, v11.4s
+	VCMTST V9.S4, V11.S4, V11.S4
+	WORD   $0x4ea39dcc // mul v12.4s, v14.4s, v3.4s
+	VUSHR  $27, V12.S4, V12.S4
+	WORD   $0x6eac440c // ushl v12.4s, v0.4s, v12.4s
+	VCMTST V10.S4, V12.S4, V12.S4
+	VAND   V11.B16, V12.B16, V14.B16
+	MOVWU  16(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	VLD1   (R5), [V9.S4, V10.S4]
+	VDUP   V8.S[1], V15.S4
+	WORD   $0x4ea29deb // mul v11.4s, v15.4s, v2.4s
+	VUSHR  $27, V11.S4, V11.S4
+	WORD   $0x6eab440b // ushl v11.4s, v0.4s, v11.4s
+	VCMTST V9.S4, V11.S4, V11.S4
+	WORD   $0x4ea39dec // mul v12.4s, v15.4s, v3.4s
+	VUSHR  $27, V12.S4, V12.S4
+	WORD   $0x6eac440c // ushl v12.4s, v0.4s, v12.4s
+	VCMTST V10.S4, V12.S4, V12.S4
+	VAND   V11.B16, V12.B16, V15.B16
+	MOVWU  24(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	VLD1   (R5), [V9.S4, V10.S4]
+	VDUP   V8.S[3], V16.S4
+	WORD   $0x4ea29e0b // mul v11.4s, v16.4s, v2.4s
+	VUSHR  $27, V11.S4, V11.S4
+	WORD   $0x6eab440b // ushl v11.4s, v0.4s, v11.4s
+	VCMTST V9.S4, V11.S4, V11.S4
+	WORD   $0x4ea39e0c // mul v12.4s, v16.4s, v3.4s
+	VUSHR  $27, V12.S4, V12.S4
+	WORD   $0x6eac440c // ushl v12.4s, v0.4s, v12.4s
+	VCMTST V10.S4, V12.S4, V12.S4
+	VAND   V11.B16, V12.B16, V16.B16
+	VADDP  V14.S4, V13.S4, V13.S4
+	VADDP  V16.S4, V15.S4, V15.S4
+	VADDP  V15.S4, V13.S4, V5.S4
+	VCMEQ  V1.S4, V5.S4, V5.S4
+	ADD    $32, R0
+	VLD1   (R0), [V7.D2, V8.D2]
+	MOVWU  (R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	VLD1   (R5), [V9.S4, V10.S4]
+	VDUP   V7.S[1], V13.S4
+	WORD   $0x4ea29dab // mul v11.4s, v13.4s, v2.4s
+	VUSHR  $27, V11.S4, V11.S4
+	WORD   $0x6eab440b // ushl v11.4s, v0.4s, v11.4s
+	VCMTST V9.S4, V11.S4, V11.S4
+	WORD   $0x4ea39dac // mul v12.4s, v13.4s, v3.4s
+	VUSHR  $27, V12.S4, V12.S4
+	WORD   $0x6eac440c // ushl v12.4s, v0.4s, v12.4s
+	VCMTST V10.S4, V12.S4, V12.S4
+	VAND   V11.B16, V12.B16, V13.B16
+	MOVWU  8(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	VLD1   (R5), [V9.S4, V10.S4]
+	VDUP   V7.S[3], V14.S4
+	WORD   $0x4ea29dcb // mul v11.4s, v14.4s, v2.4s
+	VUSHR  $27, V11.S4, V11.S4
+	WORD   $0x6eab440b // ushl v11.4s, v0.4s, v11.4s
+	VCMTST V9.S4, V11.S4, V11.S4
+	WORD   $0x4ea39dcc // mul v12.4s, v14.4s, v3.4s
+	VUSHR  $27, V12.S4, V12.S4
+	WORD   $0x6eac440c // ushl v12.4s, v0.4s, v12.4s
+	VCMTST V10.S4, V12.S4, V12.S4
+	VAND   V11.B16, V12.B16, V14.B16
+	MOVWU  16(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	VLD1   (R5), [V9.S4, V10.S4]
+	VDUP   V8.S[1], V15.S4
+	WORD   $0x4ea29deb // mul v11.4s, v15.4s, v2.4s
+	VUSHR  $27, V11.S4, V11.S4
+	WORD   $0x6eab440b // ushl v11.4s, v0.4s, v11.4s
+	VCMTST V9.S4, V11.S4, V11.S4
+	WORD   $0x4ea39dec // mul v12.4s, v15.4s, v3.4s
+	VUSHR  $27, V12.S4, V12.S4
+	WORD   $0x6eac440c // ushl v12.4s, v0.4s, v12.4s
+	VCMTST V10.S4, V12.S4, V12.S4
+	VAND   V11.B16, V12.B16, V15.B16
+	MOVWU  24(R0), R5
+	AND    R2, R5
+	ADD    R5<<5, R1, R5
+	VLD1   (R5), [V9.S4, V10.S4]
+	VDUP   V8.S[3], V16.S4
+	WORD   $0x4ea29e0b // mul v11.4s, v16.4s, v2.4s
+	VUSHR  $27, V11.S4, V11.S4
+	WORD   $0x6eab440b // ushl v11.4s, v0.4s, v11.4s
+	VCMTST V9.S4, V11.S4, V11.S4
+	WORD   $0x4ea39e0c // mul v12.4s, v16.4s, v3.4s
+	VUSHR  $27, V12.S4, V12.S4
+	WORD   $0x6eac440c // ushl v12.4s, v0.4s, v12.4s
+	VCMTST V10.S4, V12.S4, V12.S4
+	VAND   V11.B16, V12.B16, V16.B16
+	VADDP  V14.S4, V13.S4, V13.S4
+	VADDP  V16.S4, V15.S4, V15.S4
+	VADDP  V15.S4, V13.S4, V6.S4
+	VCMEQ  V1.S4, V6.S4, V6.S4
+	ADD    $32, R0
+	VUZP1  V6.H8, V5.H8, V5.H8
+	VUZP1  V5.B16, V5.B16, V5.B16
+	VAND   V4.B16, V5.B16, V5.B16
+	VUADDLV V5.B8, V5
+	VMOV   V5.B[0], R13
+	MOVB.P R13, 1(R11)
+	ADD    $8, R15
+	CMP    R14, R15
+	BLT    row
+
+row_end:
+	RET

@@ -143,6 +143,30 @@ func changes32NEON(marks []byte, values []uint32)
 //go:noescape
 func changes64NEON(marks []byte, values []uint64)
 
+// absorbNEON does what absorbGo does, given that
+// len(hashes) is a multiple of 8, and words is as long.
+//
+//go:noescape
+func absorbNEON(hashes []uint64, words []uint64)
+
+// markRangeNEON does what markRangeGo does, given that
+// len(words) is a multiple of 8, and marks has a bit for each.
+//
+//go:noescape
+func markRangeNEON(marks []byte, words []uint64, base uint64, span uint64)
+
+// markBitmapNEON does what markBitmapGo does, given that
+// len(words) is a multiple of 8, marks has a bit for each, bitmap has bit span, which is below 2^31, and prefetch is 0 or len(words).
+//
+//go:noescape
+func markBitmapNEON(marks []byte, words []uint64, base uint64, span uint64, bitmap []uint32, prefetch int)
+
+// markBloomNEON does what markBloomGo does, given that
+// len(hashes) is a multiple of 8, marks has a bit for each, each masked hash is a block, and prefetch is 0 or len(hashes).
+//
+//go:noescape
+func markBloomNEON(marks []byte, hashes []uint64, blocks []uint32, mask uint64, prefetch int)
+
 func init() {
 	l := portable
 	l.hash = hashNEON
@@ -168,5 +192,9 @@ func init() {
 	l.ascending64 = ascending64NEON
 	l.changes32 = changes32NEON
 	l.changes64 = changes64NEON
+	l.absorb = absorbNEON
+	l.markRange = markRangeNEON
+	l.markBitmap = markBitmapNEON
+	l.markBloom = markBloomNEON
 	register(simd.NEON, &l)
 }

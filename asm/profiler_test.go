@@ -44,6 +44,10 @@ func busyCalls(r simd.Routines) map[string]func() {
 		"ascending64":   func() { r.Ascending64(offsets64) },
 		"changes32":     func() { r.Changes32(marks, a32) },
 		"changes64":     func() { r.Changes64(marks, a64) },
+		"absorb":        func() { r.Absorb(a64, b64) },
+		"markRange":     func() { r.MarkRange(marks, a64, 0, 1) },
+		"markBitmap":    func() { r.MarkBitmap(marks, a64, 0, 1, zeros) },
+		"markBloom":     func() { r.MarkBloom(marks, a64, zeros, 1) },
 	}
 	for width, bits := range map[int]string{1: "8", 2: "16", 4: "32", 8: "64"} {
 		calls["rangeCodes"+bits] = func() { r.RangeCodes(a32, data, width, 0, 1, 2) }

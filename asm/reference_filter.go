@@ -4,10 +4,7 @@ import "github.com/blockagg/blockagg/internal/simd"
 
 func absorbGo(hashes, words []uint64) {
 	for i, word := range words[:len(hashes)] {
-		x := (hashes[i] + 0x9e3779b97f4a7c15) ^ word
-		x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-		x = (x ^ x>>27) * 0x94d049bb133111eb
-		hashes[i] = x ^ x>>31
+		hashes[i] = simd.Absorb(hashes[i], word)
 	}
 }
 
@@ -28,7 +25,7 @@ func markRangeGo(marks []byte, words []uint64, base, span uint64) {
 	}
 }
 
-func markBitmapGo(marks []byte, words []uint64, base, span uint64, bitmap []uint32) {
+func markBitmapGo(marks []byte, words []uint64, base, span uint64, bitmap []uint32, _ int) {
 	for i := 0; i < len(words); i += 8 {
 		var mark byte
 		for j, word := range words[i:min(i+8, len(words))] {
@@ -40,16 +37,17 @@ func markBitmapGo(marks []byte, words []uint64, base, span uint64, bitmap []uint
 	}
 }
 
-func markBloomGo(marks []byte, hashes []uint64, blocks []uint32, mask uint64) {
+func markBloomGo(marks []byte, hashes []uint64, blocks []uint32, mask uint64, _ int) {
+	const shift = simd.BloomShift
 	salts := simd.BloomSalts
 	for i := 0; i < len(hashes); i += 8 {
 		var mark byte
 		for j, hash := range hashes[i:min(i+8, len(hashes))] {
 			block, high := (*[simd.BloomBlockWords]uint32)(blocks[hash&mask*simd.BloomBlockWords:]), uint32(hash>>32)
-			all := block[0] >> (high * salts[0] >> 27) & (block[1] >> (high * salts[1] >> 27)) &
-				(block[2] >> (high * salts[2] >> 27)) & (block[3] >> (high * salts[3] >> 27)) &
-				(block[4] >> (high * salts[4] >> 27)) & (block[5] >> (high * salts[5] >> 27)) &
-				(block[6] >> (high * salts[6] >> 27)) & (block[7] >> (high * salts[7] >> 27))
+			all := block[0] >> (high * salts[0] >> shift) & (block[1] >> (high * salts[1] >> shift)) &
+				(block[2] >> (high * salts[2] >> shift)) & (block[3] >> (high * salts[3] >> shift)) &
+				(block[4] >> (high * salts[4] >> shift)) & (block[5] >> (high * salts[5] >> shift)) &
+				(block[6] >> (high * salts[6] >> shift)) & (block[7] >> (high * salts[7] >> shift))
 			mark |= byte(all&1) << (j & 7)
 		}
 		marks[i/8] = mark

@@ -128,6 +128,10 @@ var trials = map[string]func(c *trial) []any{
 	"Ascending64": func(c *trial) []any { return ascending(c, c.Ascending64) },
 	"Changes32":   func(c *trial) []any { return changes(c, c.Changes32) },
 	"Changes64":   func(c *trial) []any { return changes(c, c.Changes64) },
+	"Absorb":      absorb,
+	"MarkRange":   markRange,
+	"MarkBitmap":  markBitmap,
+	"MarkBloom":   markBloom,
 }
 
 func packStrings[T int32 | int64](c *trial, pack func(lo, hi []uint64, data []byte, starts, ends []T, rest []uint32) int) []any {

@@ -12,3 +12,18 @@ const (
 	HashFold     = 15
 	InlineString = 15
 )
+
+// Stored hashes and encoded filters depend on these, so none may ever change.
+const (
+	StableGamma     = uint64(0x9e3779b97f4a7c15)
+	StableShift1    = 30
+	StableFactor1   = uint64(0xbf58476d1ce4e5b9)
+	StableShift2    = 27
+	StableFactor2   = uint64(0x94d049bb133111eb)
+	StableShift3    = 31
+	BloomBlockWords = 8
+	BloomShift      = 27
+)
+
+// BloomSalts has a multiplier for each word of a block. None may ever change.
+var BloomSalts = [BloomBlockWords]uint32{uint32(0x6a09e667), uint32(0xbb67ae85), uint32(0x3c6ef373), uint32(0xa54ff53b), uint32(0x510e527f), uint32(0x9b05688d), uint32(0x1f83d9ab), uint32(0x5be0cd19)}

@@ -9,22 +9,14 @@ import (
 
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
+	"github.com/blockagg/blockagg/internal/simd"
 )
 
 const (
-	gamma = 0x9e3779b97f4a7c15
 	// NullWord stands for a null.
 	NullWord = 0x6e756c6c6e756c6c // "nullnull"
 	nanWord  = 0x7ff8 << 48
 )
-
-// absorb adds one word to a hash. It has its own copy of the SplitMix64 finaliser, as it must never follow another.
-func absorb(hash, word uint64) uint64 {
-	x := (hash + gamma) ^ word
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
-}
 
 // Hasher holds the scratch of hashing. The zero value is ready to use.
 type Hasher struct {
@@ -41,7 +33,7 @@ func (h *Hasher) Hash(hashes []uint64, keys []*column.Column, w column.Window) {
 	clear(hashes)
 	for _, key := range keys {
 		for i, word := range h.Words(key, w) {
-			hashes[i] = absorb(hashes[i], word)
+			hashes[i] = simd.Absorb(hashes[i], word)
 		}
 	}
 }
@@ -99,7 +91,7 @@ func (h *Hasher) lists(words []uint64, elements *column.Column) {
 	rows, owners, n := column.Scratch(&h.elements, column.PassRows), column.Scratch(&h.owners, column.PassRows), 0
 	for i := range words {
 		from, to := h.reader.ElementRange(i)
-		for words[i] = absorb(0, uint64(to-from)); from < to; from++ {
+		for words[i] = simd.Absorb(0, uint64(to-from)); from < to; from++ {
 			rows[n], owners[n] = uint32(from), uint32(i)
 			if n++; n == len(rows) {
 				h.absorbElements(words, elements, n)
@@ -114,7 +106,7 @@ func (h *Hasher) lists(words []uint64, elements *column.Column) {
 
 func (h *Hasher) absorbElements(words []uint64, elements *column.Column, n int) {
 	for i, word := range h.inner.Words(elements, column.Window{N: n, Sel: h.elements[:n]}) {
-		words[h.owners[i]] = absorb(words[h.owners[i]], word)
+		words[h.owners[i]] = simd.Absorb(words[h.owners[i]], word)
 	}
 }
 
@@ -144,7 +136,7 @@ func wide(words, values []uint64, count int) {
 		}
 		words[i] = value[0]
 		for _, higher := range value[1:] {
-			words[i] = absorb(words[i], higher)
+			words[i] = simd.Absorb(words[i], higher)
 		}
 	}
 }

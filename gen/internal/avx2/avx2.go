@@ -28,6 +28,10 @@ var emitters = map[string]func(*routine){
 	"gather":       gather,
 	"ascending":    ascending,
 	"changes":      changes,
+	"absorb":       absorb,
+	"markRange":    markRange,
+	"markBitmap":   markBitmap,
+	"markBloom":    markBloom,
 }
 
 // cpuidNames translates the instruction sets that avo finds in the code. An

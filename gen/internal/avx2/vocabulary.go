@@ -42,6 +42,12 @@ func (r *routine) splatConstant(value uint32) reg.VecVirtual {
 	return r.splat(32, x)
 }
 
+func (r *routine) splatWord(value uint64) reg.VecVirtual {
+	x := r.GP64()
+	r.MOVQ(operand.U64(value), x)
+	return r.splat(64, x)
+}
+
 // loop runs body with i = 0, step, ... while i < n.
 func (r *routine) loop(name string, n reg.Register, step int, body func(i reg.GPVirtual)) {
 	i := r.zero()

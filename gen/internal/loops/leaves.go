@@ -19,6 +19,23 @@ func Constants() *jen.File {
 		id("HashFold").Op("=").Lit(spec.HashFold),
 		id("InlineString").Op("=").Lit(spec.InlineString),
 	)
+	f.Comment("Stored hashes and encoded filters depend on these, so none may ever change.")
+	f.Const().Defs(
+		id("StableGamma").Op("=").Lit(spec.StableGamma),
+		id("StableShift1").Op("=").Lit(spec.StableShift1),
+		id("StableFactor1").Op("=").Lit(spec.StableFactor1),
+		id("StableShift2").Op("=").Lit(spec.StableShift2),
+		id("StableFactor2").Op("=").Lit(spec.StableFactor2),
+		id("StableShift3").Op("=").Lit(spec.StableShift3),
+		id("BloomBlockWords").Op("=").Lit(spec.BloomBlockWords),
+		id("BloomShift").Op("=").Lit(spec.BloomShift),
+	)
+	f.Comment("BloomSalts has a multiplier for each word of a block. None may ever change.")
+	f.Var().Id("BloomSalts").Op("=").Index(id("BloomBlockWords")).Uint32().ValuesFunc(func(g *jen.Group) {
+		for _, salt := range spec.BloomSalts {
+			g.Lit(salt)
+		}
+	})
 	return f
 }
 

@@ -19,6 +19,8 @@ var (
 	mla    = encoded{"mla", 0x4ea09400, "4s", "4s"}
 	cmgt32 = encoded{"cmgt", 0x4ea03400, "4s", "4s"}
 	cmgt64 = encoded{"cmgt", 0x4ee03400, "2d", "2d"}
+	cmhs64 = encoded{"cmhs", 0x6ee03c00, "2d", "2d"}
+	ushl32 = encoded{"ushl", 0x6ea04400, "4s", "4s"}
 	ushl64 = encoded{"ushl", 0x6ee04400, "2d", "2d"}
 )
 

@@ -27,6 +27,10 @@ var emitters = map[string]func(*routine){
 	"gather":       gather,
 	"ascending":    ascending,
 	"changes":      changes,
+	"absorb":       absorb,
+	"markRange":    markRange,
+	"markBitmap":   markBitmap,
+	"markBloom":    markBloom,
 }
 
 // Emit writes every routine that has an emitter. It lists no CPU feature: every

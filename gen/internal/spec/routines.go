@@ -174,6 +174,29 @@ var families = []struct {
 		Params: []Param{{"marks", "[]byte"}, {"values", "[]T"}},
 		Needs:  "len(values) is one more than a multiple of 8, and marks has a bit for each but the last",
 	}, []int{32, 64}},
+	{Routine{
+		Family: "absorb",
+		Params: []Param{{"hashes", "[]uint64"}, {"words", "[]uint64"}},
+		Needs:  "len(hashes) is a multiple of 8, and words is as long",
+	}, []int{0}},
+	{Routine{
+		Family: "markRange",
+		Params: []Param{{"marks", "[]byte"}, {"words", "[]uint64"}, {"base", "uint64"}, {"span", "uint64"}},
+		Needs:  "len(words) is a multiple of 8, and marks has a bit for each",
+	}, []int{0}},
+	{Routine{
+		Family: "markBitmap",
+		Params: []Param{
+			{"marks", "[]byte"}, {"words", "[]uint64"}, {"base", "uint64"}, {"span", "uint64"}, {"bitmap", "[]uint32"},
+			{"prefetch", "int"},
+		},
+		Needs: "len(words) is a multiple of 8, marks has a bit for each, bitmap has bit span, which is below 2^31, and prefetch is 0 or len(words)",
+	}, []int{0}},
+	{Routine{
+		Family: "markBloom",
+		Params: []Param{{"marks", "[]byte"}, {"hashes", "[]uint64"}, {"blocks", "[]uint32"}, {"mask", "uint64"}, {"prefetch", "int"}},
+		Needs:  "len(hashes) is a multiple of 8, marks has a bit for each, each masked hash is a block, and prefetch is 0 or len(hashes)",
+	}, []int{0}},
 }
 
 // Routines lists every leaf.
