@@ -54,13 +54,24 @@ func (b bloom) halved() bloom {
 	return half
 }
 
-// or adds the keys of a filter that is no larger.
+// or adds the keys of a filter of the same size.
 func (b bloom) or(other bloom) {
-	for ; len(b) > 0; b = b[len(other):] {
-		for i, word := range other {
-			b[i] |= word
-		}
+	for i, word := range other {
+		b[i] |= word
 	}
+}
+
+// orAll returns a new filter with the keys of all. It takes the small ones first, so that each is read once.
+func orAll(blooms []bloom) bloom {
+	slices.SortFunc(blooms, func(a, b bloom) int { return len(a) - len(b) })
+	all := make(bloom, blockWords)
+	for _, b := range blooms {
+		if len(all) < len(b) {
+			all = slices.Repeat(all, len(b)/len(all))
+		}
+		all.or(b)
+	}
+	return all
 }
 
 // shrunk halves b for as long as at most the given share of its bits is set.

@@ -15,6 +15,8 @@ type Evaluator struct {
 	tests  []test
 	values Values
 	prober prober
+	// Marks that reach the routines would be allocated for each window if they were local.
+	notAfter, notBefore, passed Marks
 	// Entries counts the dictionary entries that were tested.
 	Entries int64
 }
@@ -24,7 +26,8 @@ type test struct {
 	Range
 	column     int
 	dictionary uint64
-	byEntry    []byte // 0 or 1
+	byEntry    []byte // 0 or 1; nil until the entries are tested
+	rows       int    // tested one by one until then
 }
 
 // NewEvaluator returns an Evaluator of the filter that passes everything.
@@ -60,9 +63,8 @@ func (e *Evaluator) Mark(m *Marks, columns []*column.Column, w column.Window) {
 	default:
 		m.setAll(true)
 		for i := range e.tests {
-			var passed Marks
-			e.markColumn(&passed, &e.tests[i], columns[i], w)
-			m.And(&passed)
+			e.markColumn(&e.passed, &e.tests[i], columns[i], w)
+			m.And(&e.passed)
 		}
 	}
 }
@@ -83,18 +85,18 @@ func (e *Evaluator) markBounds(m *Marks, columns []*column.Column, w column.Wind
 	m.setAll(false)
 	tests := e.tests
 	for _, term := range e.filter.Bounds {
-		var tied, notAfter, notBefore Marks // tied with the term so far
+		var tied Marks // tied with the term so far
 		tied.setAll(true)
 		for i, step := range term {
-			e.markColumn(&notAfter, &tests[2*i], columns[step.Column], w)
-			if tied.And(&notAfter); i == len(term)-1 || tied.Count(w.N) == 0 {
+			e.markColumn(&e.notAfter, &tests[2*i], columns[step.Column], w)
+			if tied.And(&e.notAfter); i == len(term)-1 || tied.Count(w.N) == 0 {
 				break
 			}
-			e.markColumn(&notBefore, &tests[2*i+1], columns[step.Column], w)
+			e.markColumn(&e.notBefore, &tests[2*i+1], columns[step.Column], w)
 			for j := range m {
-				m[j] |= tied[j] &^ notBefore[j]
+				m[j] |= tied[j] &^ e.notBefore[j]
 			}
-			tied.And(&notBefore)
+			tied.And(&e.notBefore)
 		}
 		for j := range m {
 			m[j] |= tied[j]
@@ -109,8 +111,17 @@ func (e *Evaluator) markColumn(m *Marks, t *test, c *column.Column, w column.Win
 		e.markValues(m, t, c, w)
 		return
 	}
-	if t.dictionary != c.DictionaryID || t.byEntry == nil {
-		t.dictionary, t.byEntry = c.DictionaryID, make([]byte, max(c.Len(), 1))
+	if t.dictionary != c.DictionaryID {
+		t.dictionary, t.byEntry, t.rows = c.DictionaryID, nil, 0
+	}
+	if t.byEntry == nil {
+		// Bounds may be replaced after every batch, too soon for a test of a large dictionary to pay.
+		if e.filter.Keys == nil && t.rows+column.PassRows < c.Len() {
+			t.rows += w.N
+			e.markValues(m, t, c, w)
+			return
+		}
+		t.byEntry = make([]byte, max(c.Len(), 1))
 		for start := 0; start < c.Len(); start += column.PassRows {
 			n := min(column.PassRows, c.Len()-start)
 			e.markValues(m, t, c.Entries(), column.Window{Start: start, N: n})

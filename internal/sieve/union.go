@@ -98,12 +98,13 @@ func (k *Keys) useBitmap(b bitmap, span uint64) {
 
 // bloomOfAll returns one Bloom filter, or nil if it would pass most keys.
 func bloomOfAll(filters []*Filter) []bloom {
-	listed, size := 0, 0
+	var given []bloom
+	listed := 0
 	for _, f := range filters {
 		if hashes, n := f.hashes(); hashes != nil {
 			listed += n
 		} else if len(f.Keys.blooms) == 1 {
-			size = max(size, len(f.Keys.blooms[0]))
+			given = append(given, f.Keys.blooms[0])
 		} else {
 			return nil
 		}
@@ -111,14 +112,9 @@ func bloomOfAll(filters []*Filter) []bloom {
 			return nil
 		}
 	}
-	all := newBloom(listed, MaxTestBytes)
-	if len(all) < size {
-		all = make(bloom, size)
-	}
+	all := orAll(append(given, newBloom(listed, MaxTestBytes)))
 	for _, f := range filters {
-		if hashes, _ := f.hashes(); hashes == nil {
-			all.or(f.Keys.blooms[0])
-		} else {
+		if hashes, _ := f.hashes(); hashes != nil {
 			for hash := range hashes {
 				all.add(hash)
 			}

@@ -46,11 +46,15 @@ func (z Zone) meets(c Column, r Range, bits bitmap) bool {
 			return true
 		}
 		z.Min, z.Max = withBothZeros(z.Min, z.Max)
+		z.HasMin = z.HasMin && z.Min != nan
+	}
+	if z.HasMin && z.HasMax && z.Min > z.Max {
+		return true // they cannot both be right
 	}
 	if z.HasMin && r.HasHigh && z.Min > r.High || z.HasMax && r.HasLow && z.Max < r.Low {
 		return false
 	}
-	if !z.HasMin || !z.HasMax || z.Min > z.Max {
+	if !z.HasMin || !z.HasMax {
 		return true
 	}
 	if r.Values != nil {

@@ -105,7 +105,7 @@ func findCondition(in *arrow.Schema, name string) (int, error) {
 		return 0, err
 	}
 	if typ := in.Field(position).Type; column.LayoutOf(typ).Kind != column.Bool {
-		return 0, fault.New(kernels.ErrConfig, "filter column %q has type %s, not bool", name, typ)
+		return 0, fault.New(kernels.ErrUnsupported, "the condition is column %q of type %s, not bool", name, typ)
 	}
 	return position, nil
 }
