@@ -45,7 +45,8 @@ type ClientConfig struct {
 // Client publishes and subscribes to the filters of one query. It is safe for concurrent use.
 type Client struct {
 	cfg    ClientConfig
-	query  []byte // as every message begins
+	query  []byte           // as every message begins
+	conn   *grpc.ClientConn // closed in place of flight, whose Close is not safe beside a call
 	flight flight.Client
 
 	life context.Context // ends with Close
@@ -80,7 +81,7 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 		security = credentials.NewTLS(cfg.TLS)
 	}
 	c := &Client{cfg: cfg, query: slices.Clip(query)}
-	c.flight, err = flight.NewClientWithMiddleware("passthrough:///"+cfg.Address, nil, nil,
+	c.conn, err = grpc.NewClient("passthrough:///"+cfg.Address,
 		grpc.WithTransportCredentials(security),
 		grpc.WithNoProxy(),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: cfg.Timeout}),
@@ -90,6 +91,7 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 	if err != nil {
 		return nil, fault.New(kernels.ErrConfig, "the coordinator's address %q: %w", cfg.Address, err)
 	}
+	c.flight = flight.NewClientFromConn(c.conn, nil)
 	c.life, c.stop = context.WithCancel(context.Background())
 	return c, nil
 }
@@ -122,7 +124,7 @@ func (c *Client) Close() error {
 	deadline.Stop()
 	c.stop()
 	c.receivers.Wait()
-	return errors.Join(c.offerErr, c.flight.Close())
+	return errors.Join(c.offerErr, c.conn.Close())
 }
 
 func (c *Client) request(ctx context.Context, action string, body []byte) error {
