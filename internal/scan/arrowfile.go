@@ -37,7 +37,7 @@ func (f *arrowFile) parts() int { return f.batches }
 
 func (*arrowFile) prefersCodes(int) bool { return false }
 
-func (f *arrowFile) open(columns []column) (decoder, error) {
+func (f *arrowFile) open(columns []column, _ *filtering) (decoder, error) {
 	input, err := f.source.open()
 	if err != nil {
 		return nil, err

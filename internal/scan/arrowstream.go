@@ -44,7 +44,7 @@ func (*arrowStream) parts() int { return 1 }
 
 func (*arrowStream) prefersCodes(int) bool { return false }
 
-func (s *arrowStream) open(columns []column) (decoder, error) {
+func (s *arrowStream) open(columns []column, _ *filtering) (decoder, error) {
 	d, err := s.start()
 	if err != nil {
 		return nil, err

@@ -42,7 +42,8 @@ type layout interface {
 	// prefersCodes reports whether the column at this index is quicker to read as a dictionary.
 	prefersCodes(index int) bool
 	// open prepares to decode columns, in the requested types where the format offers a choice.
-	open(columns []column) (decoder, error)
+	// It may leave out rows that fail the filters, which may be nil.
+	open(columns []column, filters *filtering) (decoder, error)
 }
 
 // A column is a field to decode and its index in one file.
@@ -58,6 +59,7 @@ type decoder interface {
 }
 
 // An emitFunc borrows decoded columns, which account for the given share of their file.
+// Given nil and no rows, it only counts the share as read.
 type emitFunc func(columns []arrow.Array, rows int64, share float64) error
 
 // Open reads the schema of the file at path.

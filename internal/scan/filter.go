@@ -7,12 +7,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/kernels/dynfilter"
+	"github.com/blockagg/blockagg/kernels/dynfilter/prune"
 )
 
 // FilterStats is what dynamic filters have saved a scan, and what they cost it in reads.
 type FilterStats struct {
 	RowsDropped int64 // decoded, and then rejected
-	RowsSkipped int64 // never decoded
+	RowsSkipped int64 // left out by a Parquet file's metadata
 
 	RowGroupsSkipped, PagesSkipped int64
 	IndexReads, BloomReads         int64
@@ -57,6 +58,16 @@ func (f *filtering) update(change func(*FilterStats)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change(&f.stats)
+}
+
+func (f *filtering) addPruning(before, after prune.Stats) {
+	f.update(func(s *FilterStats) {
+		s.RowsSkipped += after.RowsSkipped - before.RowsSkipped
+		s.RowGroupsSkipped += after.RowGroupsSkipped - before.RowGroupsSkipped
+		s.PagesSkipped += after.PagesSkipped - before.PagesSkipped
+		s.IndexReads += after.IndexReads - before.IndexReads
+		s.BloomReads += after.BloomReads - before.BloomReads
+	})
 }
 
 // apply takes a batch over, and returns what is left of it.

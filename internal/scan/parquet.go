@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/blockagg/blockagg/internal/recode"
+	"github.com/blockagg/blockagg/kernels/dynfilter/prune"
 )
 
 // parquetFile is the layout of a Parquet file. Each row group is a part.
@@ -52,11 +53,15 @@ func inspectParquet(from source) (layout, *arrow.Schema, error) {
 	return f, arrow.NewSchema(fields, nil), nil
 }
 
-func (f *parquetFile) newReader(input content) (*pqarrow.FileReader, error) {
-	allocator := allocatorFor(f.source.size)
-	properties := parquet.NewReaderProperties(allocator)
+func (f *parquetFile) properties() *parquet.ReaderProperties {
+	properties := parquet.NewReaderProperties(allocatorFor(f.source.size))
 	properties.BufferedStreamEnabled = true // a page at a time, not a whole column chunk
 	properties.BufferSize = readBufferBytes
+	return properties
+}
+
+func (f *parquetFile) newReader(input content) (*pqarrow.FileReader, error) {
+	properties := f.properties()
 	reader, err := file.NewParquetReader(input, file.WithReadProps(properties), file.WithMetadata(f.metadata))
 	if err != nil {
 		return nil, err
@@ -64,7 +69,7 @@ func (f *parquetFile) newReader(input content) (*pqarrow.FileReader, error) {
 	if err := checkStoredSchema(reader.MetaData()); err != nil {
 		return nil, err
 	}
-	return pqarrow.NewFileReader(reader, pqarrow.ArrowReadProperties{}, allocator)
+	return pqarrow.NewFileReader(reader, pqarrow.ArrowReadProperties{}, properties.Allocator())
 }
 
 // countRows checks the row groups' counts, since count(*) alone reads nothing else.
@@ -114,7 +119,7 @@ func (f *parquetFile) parts() int { return len(f.metadata.RowGroups) }
 
 func (f *parquetFile) prefersCodes(index int) bool { return f.mostlyCodes[index] }
 
-func (f *parquetFile) open(columns []column) (decoder, error) {
+func (f *parquetFile) open(columns []column, filters *filtering) (decoder, error) {
 	input, err := f.source.open()
 	if err != nil {
 		return nil, err
@@ -124,14 +129,23 @@ func (f *parquetFile) open(columns []column) (decoder, error) {
 		_ = input.Close()
 		return nil, err
 	}
-	d := &rowGroupDecoder{file: f, input: input, reader: reader, columns: columns, leaves: map[int]bool{}}
+	d := &rowGroupDecoder{file: f, input: input, filtering: filters, leaves: map[int]bool{}}
+	cfg := prune.Config{Properties: f.properties()}
+	if filters != nil {
+		cfg.Filters = filters.cfg.Filters
+	}
 	for _, c := range columns {
 		node := &reader.Manifest.Fields[c.index]
+		cfg.Fields = append(cfg.Fields, c.index)
 		d.addLeaves(node)
 		// SetReadDict would do, but a large_string in the stored Arrow schema overrides it.
 		if node.IsLeaf() {
 			node.Field.Type = c.field.Type
 		}
+	}
+	if d.pruner, err = prune.New(input, reader, cfg); err != nil {
+		d.close()
+		return nil, err
 	}
 	return d, nil
 }

@@ -101,7 +101,9 @@ func (r *Reader) Next() bool {
 	case <-r.ctx.Done():
 	}
 	if r.current == nil {
-		r.err = context.Cause(r.ctx)
+		if r.err = context.Cause(r.ctx); r.err == nil && r.totalBytes != unknownSize {
+			r.doneBytes.Store(r.totalBytes) // the shares were rounded down
+		}
 	}
 	return r.current != nil
 }
@@ -182,7 +184,7 @@ func (r *Reader) decodeParts() {
 		err := p.file.attempt(func() (err error) {
 			if file != p.file {
 				closeFile()
-				if opened, err = p.file.layout.open(p.file.locate(r.schema)); err != nil {
+				if opened, err = p.file.layout.open(p.file.locate(r.schema), r.filtering); err != nil {
 					return err
 				}
 				file = p.file
@@ -199,6 +201,10 @@ func (r *Reader) decodeParts() {
 
 func (r *Reader) emitter(file *File, consumer *dynfilter.Consumer, batches chan<- arrow.RecordBatch) emitFunc {
 	return func(columns []arrow.Array, rows int64, share float64) error {
+		if columns == nil && rows == 0 {
+			r.advance(file, share)
+			return r.ctx.Err()
+		}
 		if err := validate(r.schema, columns); err != nil {
 			return err
 		}

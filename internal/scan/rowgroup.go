@@ -2,12 +2,13 @@ package scan
 
 import (
 	"context"
-	"fmt"
+	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/blockagg/blockagg/kernels/dynfilter/prune"
 )
 
 // Batches are long enough to make handing them over cheap, and shorter for wide rows.
@@ -16,14 +17,13 @@ const (
 	maxBatchBytes = 16 << 20
 )
 
-// rowGroupDecoder reads Parquet a column at a time. pqarrow's record reader
-// cannot read no columns, and takes a column that ends early for the end of the file.
+// rowGroupDecoder reads the rows of a Parquet file that the filters, if any, do not rule out.
 type rowGroupDecoder struct {
-	file    *parquetFile
-	input   content
-	reader  *pqarrow.FileReader
-	columns []column
-	leaves  map[int]bool
+	file      *parquetFile
+	input     content
+	pruner    *prune.Pruner
+	filtering *filtering
+	leaves    map[int]bool
 }
 
 func (d *rowGroupDecoder) addLeaves(node *pqarrow.SchemaField) {
@@ -36,35 +36,42 @@ func (d *rowGroupDecoder) addLeaves(node *pqarrow.SchemaField) {
 }
 
 func (d *rowGroupDecoder) decode(group int, emit emitFunc) error {
-	left := d.file.metadata.RowGroups[group].GetNumRows()
-	if left == 0 {
+	total := d.file.metadata.RowGroups[group].GetNumRows()
+	if total == 0 {
 		return nil
 	}
-	chunks := make([]chunkReader, len(d.columns))
-	for i, c := range d.columns {
-		reader, err := d.reader.GetFieldReader(context.Background(), c.index, d.leaves, []int{group})
-		if err != nil {
-			return fmt.Errorf("row group %d, column %q: %w", group, c.field.Name, err)
-		}
-		chunks[i].reader = reader
-		defer chunks[i].release()
+	before := d.pruner.Stats()
+	rows, err := d.pruner.Read(context.Background(), group)
+	if err != nil {
+		return err
 	}
-
-	arrays := make([]arrow.Array, len(chunks))
-	for step := d.batchRows(group); left > 0; left -= step {
-		rows := min(step, left)
-		for i := range chunks {
-			if err := chunks[i].advance(rows); err != nil {
-				return fmt.Errorf("row group %d, column %q: %w", group, d.columns[i].field.Name, err)
-			}
-			arrays[i] = chunks[i].current
-		}
-		if err := emit(arrays, rows, float64(rows)/float64(d.file.rows)); err != nil {
+	defer rows.Release()
+	if after := d.pruner.Stats(); after != before {
+		d.filtering.addPruning(before, after)
+		if err := emit(nil, 0, d.share(after.RowsSkipped-before.RowsSkipped)); err != nil {
 			return err
 		}
 	}
-	return nil
+
+	var arrays []arrow.Array
+	defer func() { releaseAll(arrays) }()
+	for step := d.batchRows(group); ; {
+		batch, _, err := rows.Next(step)
+		if err == io.EOF { //nolint:errorlint // one that is wrapped means a damaged file
+			return nil
+		} else if err != nil {
+			return err
+		}
+		count := batch.NumRows()
+		arrays = following(arrays, batch)
+		batch.Release()
+		if err := emit(arrays, count, d.share(count)); err != nil {
+			return err
+		}
+	}
 }
+
+func (d *rowGroupDecoder) share(rows int64) float64 { return float64(rows) / float64(d.file.rows) }
 
 func (d *rowGroupDecoder) batchRows(group int) int64 {
 	rowGroup := d.file.metadata.RowGroups[group]
@@ -78,34 +85,21 @@ func (d *rowGroupDecoder) batchRows(group int) int64 {
 
 func (d *rowGroupDecoder) close() { _ = d.input.Close() }
 
-// A chunkReader steps through one column of one row group.
-type chunkReader struct {
-	reader  *pqarrow.ColumnReader
-	current arrow.Array
+// following releases the columns of the batch before, and returns new references to this one's.
+func following(previous []arrow.Array, batch arrow.RecordBatch) []arrow.Array {
+	defer releaseAll(previous)
+	next := make([]arrow.Array, batch.NumCols())
+	copy(next, previous)
+	for i, column := range batch.Columns() {
+		next[i] = sharingDictionary(column, next[i])
+	}
+	return next
 }
 
-func (c *chunkReader) advance(rows int64) error {
-	pieces, err := c.reader.NextBatch(rows)
-	if err != nil {
-		return err
+func releaseAll(arrays []arrow.Array) {
+	for _, column := range arrays {
+		column.Release()
 	}
-	defer pieces.Release()
-	if int64(pieces.Len()) != rows {
-		return fmt.Errorf("found %d values where %d were due", pieces.Len(), rows)
-	}
-	next := pieces.Chunk(0)
-	if len(pieces.Chunks()) > 1 {
-		if next, err = array.Concatenate(pieces.Chunks(), memory.DefaultAllocator); err != nil {
-			return err
-		}
-		defer next.Release()
-	}
-	next = sharingDictionary(next, c.current)
-	if c.current != nil {
-		c.current.Release()
-	}
-	c.current = next
-	return nil
 }
 
 // sharingDictionary returns a new reference to next, on previous's dictionary if
@@ -125,11 +119,4 @@ func sharingDictionary(next, previous arrow.Array) arrow.Array {
 	}
 	coded.Dictionary() // its first call writes, so it must come before another goroutine has the array
 	return coded
-}
-
-func (c *chunkReader) release() {
-	if c.current != nil {
-		c.current.Release()
-	}
-	c.reader.Release()
 }
