@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -57,7 +58,7 @@ func (d *rowGroupDecoder) decode(group int, emit emitFunc) error {
 	defer func() { releaseAll(arrays) }()
 	for step := d.batchRows(group); ; {
 		batch, _, err := rows.Next(step)
-		if err == io.EOF { //nolint:errorlint // one that is wrapped means a damaged file
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

@@ -24,17 +24,19 @@ func cutInt32(data []byte) (value int64, rest []byte, ok bool) {
 	return value, data[1+n:], true
 }
 
-// valuesInPage returns the number of values and nulls that the header of a data page states.
-func valuesInPage(data []byte) (values int64, ok bool) {
+// valuesInPage returns the number of values and nulls that the header of a data page states, and 0 for anything else.
+func valuesInPage(data []byte) int64 {
 	const dataHeader, dataHeaderV2 = 5, 8
 	field := 0
-	for ok = true; ok; field++ { // the type, two sizes and perhaps a checksum
+	for ok := true; ok; field++ { // the type, two sizes and perhaps a checksum
 		_, data, ok = cutInt32(data)
 	}
 	if len(data) == 0 || data[0]&0x0f != structType {
-		return 0, false
+		return 0
 	}
-	field += int(data[0]>>4) - 1
-	values, _, ok = cutInt32(data[1:])
-	return values, ok && (field == dataHeader || field == dataHeaderV2)
+	if field += int(data[0]>>4) - 1; field != dataHeader && field != dataHeaderV2 {
+		return 0
+	}
+	values, _, _ := cutInt32(data[1:])
+	return values
 }

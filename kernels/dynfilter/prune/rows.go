@@ -2,6 +2,7 @@ package prune
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -129,8 +130,8 @@ func (c *cursor) describe(group int, err error) error {
 	if c.splice != nil && c.splice.err != nil {
 		err = c.splice.err // the decoder may have lost it
 	}
-	if err == io.EOF { //nolint:errorlint // only the bare one, which would pass for the end of the rows
-		err = io.ErrUnexpectedEOF
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF // so that it cannot pass for the end of the rows
 	}
 	return fmt.Errorf("row group %d, column %q: %w", group, c.field.Name, err)
 }

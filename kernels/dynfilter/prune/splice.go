@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"errors"
 	"io"
 	"slices"
 
@@ -75,7 +76,7 @@ func (s *splice) load() error {
 	size := int(s.pages[n-1].offset + s.pages[n-1].size - first)
 	s.buffer = slices.Grow(s.buffer[:0], size)[:size]
 	if got, err := s.source.ReadAt(s.buffer, first); got < size {
-		if err == nil || err == io.EOF { //nolint:errorlint // ReadAt returns it bare
+		if err == nil || errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
 		return err
@@ -84,7 +85,7 @@ func (s *splice) load() error {
 	for _, p := range s.pages[:n] {
 		data := s.buffer[p.offset-first:][:p.size]
 		// Otherwise values would be paired with the wrong rows of other columns.
-		if values, _ := valuesInPage(data); values != p.end-p.start {
+		if values := valuesInPage(data); values != p.end-p.start {
 			return fault.New(kernels.ErrInvalidInput, "the page index gives %d rows for the page at byte %d, which has %d", p.end-p.start, p.offset, values)
 		}
 		joined = append(joined, data...)

@@ -37,6 +37,10 @@ func newKey(footer *metadata.FileMetaData, node *pqarrow.SchemaField) *key {
 	if !k.codec.sortsAs(order) {
 		return k
 	}
+	// arrow-go's writer forgets the float16 values before a NaN where there are nulls.
+	if k.codec.kind == float && k.codec.width == 2 && writer.App == "parquet-go" {
+		return k
+	}
 	// The deprecated bounds compare numbers, and bytes too, as signed.
 	isSigned := k.codec.kind == boolean || k.codec.kind == signed || k.codec.kind == float && k.codec.width > 2
 	if !isSigned && !writer.HasCorrectStatistics(k.stored.PhysicalType(), k.stored.LogicalType(), metadata.EncodedStatistics{}, order) {
