@@ -133,7 +133,9 @@ type subject struct {
 	cfg        prune.Config
 	groups     []arrow.RecordBatch
 	wholeReads int64
-	oracle     []dynfilter.Binding // if set, says in place of the filters which rows are needed
+	// keys, if set, lists the values of column keyColumn that are needed: a Bloom filter passes others too.
+	keys      map[string]bool
+	keyColumn int
 }
 
 // open buffers reads unless bufferBytes is 0. It reads the given fields, or else all.
@@ -187,11 +189,7 @@ func (s *subject) tryPrune(t *testing.T, filters ...dynfilter.Binding) (prune.St
 	s.cfg.Filters, s.source.reads = filters, 0
 	pruner, err := prune.New(s.source, s.reader, s.cfg)
 	must(t, err)
-	oracle := filters
-	if s.oracle != nil {
-		oracle = s.oracle
-	}
-	consumer, err := dynfilter.NewConsumer(s.groups[0].Schema(), dynfilter.ConsumerConfig{Filters: oracle, NeverPause: true})
+	consumer, err := dynfilter.NewConsumer(s.groups[0].Schema(), dynfilter.ConsumerConfig{Filters: filters, NeverPause: true})
 	must(t, err)
 	var missing int64
 	for group, whole := range s.groups {
@@ -202,7 +200,7 @@ func (s *subject) tryPrune(t *testing.T, filters ...dynfilter.Binding) (prune.St
 		passing, err := consumer.Select(nil, whole)
 		must(t, err)
 		for _, row := range passing {
-			if !came[row] {
+			if !came[row] && (s.keys == nil || s.keys[whole.Column(s.keyColumn).ValueStr(int(row))]) {
 				t.Fatalf("row %d of row group %d passes the %s filter on %q, but was skipped", row, group, filters[0].Slot.Load(), filters[0].Columns)
 			}
 		}
@@ -247,6 +245,14 @@ func readAndCompare(t *testing.T, pruner *prune.Pruner, group int, whole arrow.R
 		}
 		batch.Release()
 	}
+}
+
+func setOf(values arrow.Array) map[string]bool {
+	set := map[string]bool{}
+	for row := range values.Len() {
+		set[values.ValueStr(row)] = true
+	}
+	return set
 }
 
 // sameText lets NaN equal itself, and dictionaries differ.

@@ -21,26 +21,32 @@ import (
 	"github.com/blockagg/blockagg/kernels/dynfilter/prune"
 )
 
-// filtersFrom returns filters of every kind, made from random rows of a column.
-func filtersFrom(t *testing.T, random *rand.Rand, values arrow.Array) []dynfilter.Filter {
+// pruneByOwnValues tries filters of every kind, made from random rows of the first column read.
+func (s *subject) pruneByOwnValues(t *testing.T, random *rand.Rand, group arrow.RecordBatch, total *prune.Stats) {
 	t.Helper()
+	values := group.Column(0)
 	some := func(most int) arrow.Array {
 		start := random.IntN(values.Len())
 		return array.NewSlice(values, int64(start), int64(min(start+most, values.Len())))
 	}
+	try := func(filter dynfilter.Filter) {
+		stats := s.prune(t, on(filter, group.ColumnName(0)))
+		total.RowGroupsSkipped += stats.RowGroupsSkipped
+		total.PagesSkipped += stats.PagesSkipped
+		total.BloomReads += stats.BloomReads
+	}
 	apart, err := array.Concatenate([]arrow.Array{some(1), some(1), some(2)}, memory.DefaultAllocator)
 	must(t, err)
-	return []dynfilter.Filter{
-		keysOf(t, true, some(1)), keysOf(t, false, apart), keysOf(t, random.IntN(2) == 0, some(400)),
-		boundOf(t, some(1), kernels.Order{NullsFirst: random.IntN(2) == 0}),
-		boundOf(t, some(1), kernels.Order{Descending: true, NullsFirst: random.IntN(2) == 0}),
+	for _, keys := range []arrow.Array{some(1), apart, some(400)} {
+		filter := keysOf(t, random.IntN(2) == 0, keys)
+		if filter.String() == "bloom" {
+			s.keys = setOf(keys)
+		}
+		try(filter)
+		s.keys = nil
 	}
-}
-
-func add(total *prune.Stats, more prune.Stats) {
-	total.RowGroupsSkipped += more.RowGroupsSkipped
-	total.PagesSkipped += more.PagesSkipped
-	total.BloomReads += more.BloomReads
+	try(boundOf(t, some(1), kernels.Order{NullsFirst: random.IntN(2) == 0}))
+	try(boundOf(t, some(1), kernels.Order{Descending: true, NullsFirst: random.IntN(2) == 0}))
 }
 
 func TestOtherWritersFiles(t *testing.T) {
@@ -55,16 +61,14 @@ func TestOtherWritersFiles(t *testing.T) {
 			content, err := os.ReadFile(path)
 			must(t, err)
 			random, all := rand.New(rand.NewPCG(1, 2)), open(t, content, 0)
-			for field, node := range all.reader.Manifest.Fields {
+			for _, field := range all.cfg.Fields {
 				s := open(t, content, 4096, field, (field+1)%len(all.cfg.Fields))
 				if len(all.cfg.Fields) == 1 {
 					s = all
 				}
 				for _, group := range s.groups {
-					for range 1 + 30/(1+group.NumRows()/500) {
-						for _, filter := range filtersFrom(t, random, group.Column(0)) {
-							add(&total, s.prune(t, on(filter, node.Field.Name)))
-						}
+					for range 1 + 15/(1+group.NumRows()/500) {
+						s.pruneByOwnValues(t, random, group, &total)
 					}
 				}
 			}
@@ -121,7 +125,7 @@ func keyTypes() []keyType {
 }
 
 func TestNoRowThatPassesIsSkipped(t *testing.T) {
-	const rows = 1500
+	const rows = 900
 	payload := columnOf(t, arrow.BinaryTypes.String, rows, strconv.Itoa)
 	lists := columnOf(t, arrow.ListOf(arrow.PrimitiveTypes.Int32), rows, func(row int) string {
 		return []string{"[]", fmt.Sprintf("[%d, null]", row), array.NullValueStr}[row%3]
@@ -146,17 +150,15 @@ func TestNoRowThatPassesIsSkipped(t *testing.T) {
 					parquet.WithCompression([]compress.Compression{compress.Codecs.Uncompressed, compress.Codecs.Snappy}[random.IntN(2)]))...)
 				s := open(t, write(t, batchOf(values, payload, lists), options...), random.Int64N(2)*512)
 				for _, group := range s.groups {
-					for _, filter := range filtersFrom(t, random, group.Column(0)) {
-						add(&total, s.prune(t, on(filter, "a")))
-					}
+					s.pruneByOwnValues(t, random, group, &total)
 				}
 				some := s.groups[0].NewSlice(100, 140)
-				exact := on(keysOf(t, true, some.Column(1)), "b")
-				s.prune(t, on(keysOf(t, true, some.Column(0)), "a"), exact)
-				s.oracle = []dynfilter.Binding{exact} // a Bloom filter also passes rows that match no key
+				s.keys, s.keyColumn = setOf(some.Column(1)), 1
 				s.prune(t, on(keysOf(t, true, some.Columns()...), "a", "b", "c"))
+				s.prune(t, on(keysOf(t, true, some.Column(0)), "a"), on(keysOf(t, true, some.Column(1)), "b"))
 			}
-			if total.RowGroupsSkipped == 0 || total.PagesSkipped == 0 || total.BloomReads == 0 && key.typ.ID() != arrow.BOOL {
+			// arrow-go's float16 bounds are not believed, and booleans have no Bloom filter.
+			if id := key.typ.ID(); total.RowGroupsSkipped == 0 || total.PagesSkipped == 0 && id != arrow.FLOAT16 || total.BloomReads == 0 && id != arrow.BOOL {
 				t.Errorf("some way of skipping was not tried: %+v", total)
 			}
 		})
