@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/blockagg/blockagg/kernels/dynfilter"
 )
@@ -28,20 +31,29 @@ func tens(t *testing.T, as format, parts int) []*File {
 	return openAll(t, encode(t, as, batches...))
 }
 
-// readFiltered fills the slot only after the reader has it.
+// filter returns the reader's slot for column k, still empty.
+func filter(t *testing.T, reader *Reader) *dynfilter.Slot {
+	t.Helper()
+	slot := new(dynfilter.Slot)
+	must(t, reader.Filter(dynfilter.ConsumerConfig{Filters: []dynfilter.Binding{{Slot: slot, Columns: []string{"k"}}}, NeverPause: true}))
+	return slot
+}
+
+func filterOf(t *testing.T, keys arrow.RecordBatch) dynfilter.Filter {
+	t.Helper()
+	builder, err := dynfilter.NewBuilder(keys.Schema(), dynfilter.BuilderConfig{Keys: []string{"k"}})
+	must(t, err)
+	must(t, builder.Add(keys))
+	return builder.Filter()
+}
+
 func readFiltered(t *testing.T, files []*File, keys arrow.RecordBatch) (rows []int64, stats FilterStats) {
 	t.Helper()
 	reader, err := NewReader(t.Context(), files, named("k"), 3)
 	must(t, err)
 	defer reader.Release()
 	reader.KeepOrder()
-	var slot dynfilter.Slot
-	must(t, reader.Filter(dynfilter.ConsumerConfig{Filters: []dynfilter.Binding{{Slot: &slot, Columns: []string{"k"}}}, NeverPause: true}))
-
-	builder, err := dynfilter.NewBuilder(keys.Schema(), dynfilter.BuilderConfig{Keys: []string{"k"}})
-	must(t, err)
-	must(t, builder.Add(keys))
-	slot.Store(builder.Filter())
+	filter(t, reader).Store(filterOf(t, keys))
 	for reader.Next() {
 		if reader.RecordBatch().NumRows() == 0 {
 			t.Error("an empty batch came")
@@ -75,5 +87,33 @@ func TestAFilterThatDoesNotFitPassesEverything(t *testing.T) {
 	rows, stats := readFiltered(t, tens(t, formatParquet, 2), batchOf(t, `[{"k": "1"}]`, arrow.Field{Name: "k", Type: arrow.BinaryTypes.String}))
 	if len(rows) != 20 || stats.Mismatches[0] == nil {
 		t.Errorf("got %d rows and %+v", len(rows), stats)
+	}
+}
+
+func TestSkippedPagesLeaveCodedColumnsInStep(t *testing.T) {
+	var rows []string
+	for row := range 9000 {
+		rows = append(rows, fmt.Sprintf(`{"k": %d, "s": "v%d"}`, row, row%7))
+	}
+	batch := batchOf(t, "["+strings.Join(rows, ",")+"]", keyField, arrow.Field{Name: "s", Type: arrow.BinaryTypes.LargeString})
+	var content bytes.Buffer
+	properties := parquet.NewWriterProperties(parquet.WithPageIndexEnabled(true), parquet.WithBatchSize(50), parquet.WithDataPageSize(500))
+	must(t, pqarrow.WriteTable(array.NewTableFromRecords(batch.Schema(), []arrow.RecordBatch{batch}), &content, 9000, properties,
+		pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema())))
+
+	reader, err := NewReader(t.Context(), openAll(t, content.Bytes()), named("s", "k"), 1)
+	must(t, err)
+	defer reader.Release()
+	filter(t, reader).Store(filterOf(t, batchOf(t, `[{"k": 2000}, {"k": 8000}]`, keyField)))
+	var got []string
+	for reader.Next() {
+		kept := reader.RecordBatch()
+		for row := range int(kept.NumRows()) {
+			got = append(got, kept.Column(0).(*array.Dictionary).ValueStr(row)+" "+kept.Column(1).ValueStr(row))
+		}
+	}
+	must(t, reader.Err())
+	if stats := reader.FilterStats(); !slices.Equal(got, []string{"v5 2000", "v6 8000"}) || stats.PagesSkipped == 0 || stats.IndexReads != 3 {
+		t.Errorf("got %q and %+v", got, stats)
 	}
 }

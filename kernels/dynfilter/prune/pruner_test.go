@@ -1,13 +1,17 @@
 package prune_test
 
 import (
+	"bytes"
 	"errors"
 	"strconv"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/blockagg/blockagg/kernels"
 	"github.com/blockagg/blockagg/kernels/dynfilter"
@@ -166,4 +170,30 @@ func TestMisuseIsRefused(t *testing.T) {
 	if _, _, err := rows.Next(0); !errors.Is(err, kernels.ErrConfig) {
 		t.Errorf("a limit of 0 gave %v", err)
 	}
+}
+
+func TestEachRowGroupSeesTheLatestFilterAndFreesItsMemory(t *testing.T) {
+	values := batchOf(integers(3000, rowNumber), columnOf(t, texts, 3000, strconv.Itoa))
+	source := bytes.NewReader(write(t, values, paged(100, parquet.WithMaxRowGroupLength(1000))...))
+	allocator := memory.NewCheckedAllocator(memory.DefaultAllocator)
+	opened, err := file.NewParquetReader(source)
+	must(t, err)
+	reader, err := pqarrow.NewFileReader(opened, pqarrow.ArrowReadProperties{}, allocator)
+	must(t, err)
+	filter := on(dynfilter.Filter{}, "a")
+	pruner, err := prune.New(source, reader, prune.Config{Fields: []int{0, 1}, Filters: []dynfilter.Binding{filter}, Properties: parquet.NewReaderProperties(allocator)})
+	must(t, err)
+	for group, want := range []int64{0, 500, 900} {
+		rows, err := pruner.Read(t.Context(), group)
+		must(t, err)
+		batch, first, err := rows.Next(10)
+		must(t, err)
+		if first != want {
+			t.Errorf("row group %d starts at %d, want %d", group, first, want)
+		}
+		batch.Release()
+		rows.Release()
+		filter.Slot.Store(boundOf(t, integers(1, func(int) int { return 1550 + 1400*group }), kernels.Order{Descending: true}))
+	}
+	allocator.AssertSize(t, 0)
 }
