@@ -83,8 +83,17 @@ func (c *copier) copyRows(batch arrow.RecordBatch, rows []uint32) (arrow.RecordB
 	return kept, err
 }
 
-// expands reports whether the window's lists and structs, written out, take hundreds of megabytes, as overlapping views can.
+// expands reports whether the window's values, written out, take hundreds of megabytes, as runs and overlapping views can.
 func (c *copier) expands(w column.Window) bool {
+	const mostBytes = 256 << 20
+	for i, values := range c.binder.Columns {
+		typ := c.schema.Field(i).Type
+		if values.Kind.IsBytes() && typ.ID() != arrow.DICTIONARY && !column.IsPlain(typ) && !column.IsNested(typ) {
+			if c.reader.Seek(values, w); c.reader.BytesOver(0) > mostBytes {
+				return true
+			}
+		}
+	}
 	const mostPasses = 64
 	for passes := 0; w.N > 0; passes++ {
 		part, err := c.meter.Admit(c.binder.Columns, w)
