@@ -33,7 +33,7 @@ func (t Term) cut() Term {
 		if len(step.Value) <= MaxValueBytes {
 			continue
 		}
-		ok := true
+		var ok bool
 		if step.Descending {
 			t[i].Value = cutDown(step.Value)
 		} else if t[i].Value, ok = cutUp(step.Value); !ok {

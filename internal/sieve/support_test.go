@@ -46,7 +46,7 @@ func batchOf(columns ...arrow.Array) arrow.RecordBatch {
 
 func arrayOf(t tester, typ arrow.DataType, values string) arrow.Array {
 	t.Helper()
-	column, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(values), array.WithUseNumber())
+	column, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(values))
 	must(t, err)
 	return column
 }
