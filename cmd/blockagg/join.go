@@ -22,12 +22,12 @@ func (f *joinFlags) joinClauses() job.JoinClauses {
 	return job.JoinClauses{Paths: f.Join, On: f.On, NullsEqual: f.NullsEqual, Preagg: preaggs[f.Preagg]}
 }
 
-func (f *joinFlags) checkJoin(groups bool) error {
+func (f *joinFlags) checkJoin(groups, publishesColumns bool) error {
 	switch preagg := preaggs[f.Preagg]; {
 	case f.joins() && len(f.On) == 0:
 		return errors.New("--join needs --on, the columns that must be equal")
-	case !f.joins() && (len(f.On) > 0 || f.NullsEqual || preagg != join.PreaggAuto):
-		return errors.New("--on, --nulls-equal and --preagg need --join")
+	case !f.joins() && (len(f.On) > 0 || f.NullsEqual && !publishesColumns || preagg != join.PreaggAuto):
+		return errors.New("--on, --nulls-equal and --preagg need --join, or for --nulls-equal, --publish ID=a,b")
 	case !groups && preagg == join.PreaggOn:
 		return errors.New("--preagg on needs --agg: there is nothing to aggregate before the join")
 	}

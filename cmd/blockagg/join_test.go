@@ -38,7 +38,7 @@ func joined(flags string) []string {
 
 func (f folder) joinStats(args ...string) statsReport {
 	f.t.Helper()
-	stats := statsReport{joinReport: new(joinReport)}
+	stats := statsReport{joinReport: new(joinReport), filterReport: new(filterReport)}
 	must(f.t, json.Unmarshal([]byte(f.run(append(args, "--stats", "-o", "result.csv")...).stderr), &stats))
 	return stats
 }
@@ -97,7 +97,7 @@ func TestJoinStats(t *testing.T) {
 		"":                          {DimensionRows: 4, JoinRowsIn: 5, JoinRowsOut: 4},
 		"--agg median(v)":           {DimensionRows: 4, JoinRowsIn: 5, JoinRowsOut: 4, PreaggDeclined: `an aggregate is a quantile: "median(v)"`},
 	} {
-		if got := f.joinStats(joined("--on id --threads 1 f.parquet " + flags)...); *got.joinReport != want || got.RowsIn != 5 || got.PeakBytes == 0 {
+		if got := f.joinStats(joined("--dynfilter off " + "--on id --threads 1 f.parquet " + flags)...); *got.joinReport != want || got.RowsIn != 5 || got.PeakBytes == 0 {
 			t.Errorf("%s: got %+v and %+v", flags, got, *got.joinReport)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 type commands struct {
 	Run        runCommand        `cmd:"" help:"Group and aggregate Parquet or Arrow IPC files."`
 	Coordinate coordinateCommand `cmd:"" help:"Pass dynamic filters between runs in other processes."`
+	EndQuery   endQueryCommand   `cmd:"" help:"Make a coordinator drop the filters of a query."`
 	Sample     sampleCommand     `cmd:"" help:"Write generated shop orders to try run on."`
 	Bench      benchCommand      `cmd:"" help:"Time the kernels on this CPU."`
 	Version    kong.VersionFlag  `help:"Print the version."`

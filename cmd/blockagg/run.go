@@ -38,6 +38,7 @@ type runCommand struct {
 	Stats    bool          `help:"Print counts and peak memory as one JSON object on standard error."`
 
 	joinFlags
+	filterFlags
 }
 
 // byteSize is a positive number of bytes, with or without a unit.
@@ -88,7 +89,11 @@ func (c *runCommand) Run(env *job.Env) error {
 	}
 	cpus := runtime.GOMAXPROCS(0)
 	threads := cmp.Or(c.Threads, cpus)
-	clauses := job.Clauses{By: c.By, Aggs: c.Agg, Where: c.Where, OrderBy: c.OrderBy, Limit: c.Limit, Join: c.joinClauses()}
+	filters, err := c.filterClauses()
+	if err != nil {
+		return wrongCall{err}
+	}
+	clauses := job.Clauses{By: c.By, Aggs: c.Agg, Where: c.Where, OrderBy: c.OrderBy, Limit: c.Limit, Join: c.joinClauses(), Filters: filters}
 	query, err := job.ParseQuery(clauses, kernels.Config{
 		Step: steps[c.Step], Sorted: c.Sorted, Threads: threads, Tier: c.Tier,
 		MaxBytes: int64(c.Memory), Spill: spill.To(spill.Dir(c.SpillDir)),
@@ -114,6 +119,7 @@ func (c *runCommand) Run(env *job.Env) error {
 		Threads:      threads,
 		Seconds:      float64(time.Since(start).Microseconds()) / 1e6,
 		joinReport:   c.reportJoin(stats),
+		filterReport: reportFilters(stats.Scan),
 	})
 }
 
@@ -136,12 +142,15 @@ func (c *runCommand) check(env *job.Env) error {
 
 func (c *runCommand) checkClauses() error {
 	groups, step := len(c.By) > 0 || len(c.Agg) > 0, steps[c.Step]
-	if err := c.checkJoin(groups); err != nil {
+	if err := c.checkJoin(groups, c.publishesColumns()); err != nil {
+		return err
+	}
+	if err := c.checkFilters(); err != nil {
 		return err
 	}
 	switch {
-	case !groups && !c.joins() && len(c.OrderBy) == 0 && c.Limit == nil && c.Where == "":
-		return errors.New("nothing to compute: give --by, --agg, --join, --where, --order-by or --limit")
+	case !groups && !c.joins() && len(c.OrderBy) == 0 && c.Limit == nil && c.Where == "" && !c.shares():
+		return errors.New("nothing to compute: give --by, --agg, --join, --where, --order-by, --limit, --publish or --subscribe")
 	case !groups && step != kernels.Single:
 		return fmt.Errorf("--step %s needs --by or --agg", c.Step)
 	case !groups && !c.joins() && c.Memory > 0:
@@ -168,4 +177,5 @@ type statsReport struct {
 	Threads      int           `json:"threads"`
 	Seconds      float64       `json:"seconds"`
 	*joinReport
+	*filterReport
 }

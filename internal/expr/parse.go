@@ -1,5 +1,6 @@
-// Package expr parses the command's --by, --agg, --where, --order-by and --on arguments.
+// Package expr parses the command's --by, --agg, --where, --order-by and --on arguments, and a filter's columns.
 //
+//	names     = name {"," name}
 //	keys      = name direction {"," name direction}
 //	calls     = call ["as" name] {"," call ["as" name]}
 //	orders    = (name | call) direction {"," (name | call) direction}
@@ -67,6 +68,11 @@ func ParseName(text string) (string, error) {
 		return "", fmt.Errorf("expected one name, found %d", len(names))
 	}
 	return names[0], nil
+}
+
+// ParseNames parses a list of column names.
+func ParseNames(text string) ([]string, error) {
+	return parseAll(text, punctuationMarks, (*parser).column)
 }
 
 // ParseKeys parses a list of columns, each of which may have a direction.

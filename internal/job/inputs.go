@@ -2,21 +2,24 @@ package job
 
 import (
 	"context"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/internal/scan"
+	"github.com/blockagg/blockagg/internal/sides"
 )
 
 // inputs are a query's scans. Neither decodes anything before its first Next, and a
 // join reads the dimension to its end first, so the fact's scan can still be changed then.
 type inputs struct {
-	files     []*scan.File // of both
+	factFiles, dimensionFiles []*scan.File
+
 	fact      *scan.Reader
 	dimension *scan.Reader // nil with no join
 	// coded maps the result's columns that may arrive as codes to their names in the fact's files.
 	coded map[string]string
+	// The column of --where is in at most one of these, under its name in the files.
+	factCondition, dimensionCondition string
 }
 
 func openFiles(env *Env, paths []string) ([]*scan.File, error) {
@@ -44,8 +47,9 @@ func (q *Query) open(ctx context.Context, env *Env, paths []string) (*inputs, er
 	if err != nil {
 		return nil, err
 	}
-	in := &inputs{files: slices.Concat(facts, dimensions), coded: reads.coded}
-	if in.fact, err = scan.NewReader(ctx, facts, reads.fact, q.config.Threads); err != nil {
+	in := &inputs{factFiles: facts, dimensionFiles: dimensions, coded: reads.coded}
+	in.factCondition, in.dimensionCondition = q.conditions(facts, dimensions)
+	if in.fact, err = scan.NewReader(ctx, facts, q.filters.withFilterColumns(reads.fact), q.config.Threads); err != nil {
 		return nil, err
 	}
 	if q.config.Sorted || !q.groups() {
@@ -80,6 +84,28 @@ func (q *Query) reads(facts, dimensions []*scan.File) (reads, error) {
 		}
 	}
 	return reads{fact: columns, coded: coded}, err
+}
+
+// conditions returns the name of the column of --where on the side whose rows it picks.
+func (q Query) conditions(facts, dimensions []*scan.File) (fact, dimension string) {
+	schemas := sides.Schemas{Fact: facts[0].Schema, Dimension: arrow.NewSchema(nil, nil)}
+	if q.joins() {
+		schemas.Dimension = dimensions[0].Schema
+	}
+	for _, key := range q.join.on {
+		if key.Fact == key.Dimension {
+			schemas.Shared = append(schemas.Shared, key.Fact)
+		}
+	}
+	place, err := schemas.Find(q.config.Filter)
+	switch {
+	case q.config.Filter == "" || err != nil:
+	case place.InDimension:
+		dimension = schemas.Dimension.Field(place.Position).Name
+	case !q.readsState(): // or else the step that wrote the state applied it
+		fact = schemas.Fact.Field(place.Position).Name
+	}
+	return fact, dimension
 }
 
 // outputSchema gives columns that were read as dictionary codes their declared types back.

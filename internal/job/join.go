@@ -6,7 +6,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/kernels/join"
 )
 
@@ -35,9 +34,8 @@ func (q Query) joinedRows(ctx context.Context, fact, dimension array.RecordReade
 	if err != nil {
 		return stream{}, err
 	}
-	budget := blockstore.NewBudget(q.config.MaxBytes)
 	table, err := join.New(fact.Schema(), dimension.Schema(), join.Config{
-		On: q.join.on, NullsEqual: q.join.nullsEqual, Budget: budget, Tier: q.config.Tier,
+		On: q.join.on, NullsEqual: q.join.nullsEqual, Budget: q.config.Budget, Tier: q.config.Tier,
 	})
 	if err != nil {
 		return stream{}, err
@@ -52,15 +50,15 @@ func (q Query) joinedRows(ctx context.Context, fact, dimension array.RecordReade
 		}
 		return probe(ctx, table, fact, &stats, visit)
 	}
-	report := func() Stats {
-		stats.PeakBytes = budget.Peak()
+	report := func() join.Stats {
+		stats.PeakBytes = q.config.Budget.Peak()
 		return stats
 	}
 	return stream{table.Schema(), each, report, func() { _ = table.Close() }}, nil
 }
 
 // probe joins on one thread, which keeps the fact's order.
-func probe(ctx context.Context, table *join.Table, fact array.RecordReader, stats *Stats, visit visitor) error {
+func probe(ctx context.Context, table *join.Table, fact array.RecordReader, stats *join.Stats, visit visitor) error {
 	prober, err := table.NewProber()
 	if err != nil {
 		return err

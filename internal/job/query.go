@@ -18,14 +18,16 @@ type Clauses struct {
 	Where             string
 	Limit             *int
 	Join              JoinClauses
+	Filters           FilterClauses
 }
 
 // A Query is parsed Clauses, and how the library is to run them.
 type Query struct {
-	config kernels.Config
-	calls  []expr.Call
-	sort   topk.Config // with no keys, only its limit applies
-	join   joinQuery
+	config  kernels.Config
+	calls   []expr.Call
+	sort    topk.Config // with no keys, only its limit applies
+	join    joinQuery
+	filters filterQuery
 }
 
 // ParseQuery completes config from the clauses.
@@ -56,6 +58,9 @@ func ParseQuery(clauses Clauses, config kernels.Config) (Query, error) {
 		if err := q.addCalls(text); err != nil {
 			return Query{}, fmt.Errorf("--agg '%s': %w", text, err)
 		}
+	}
+	if err := q.parseFilters(clauses.Filters); err != nil {
+		return Query{}, err
 	}
 	return q, nil
 }

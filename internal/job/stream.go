@@ -11,6 +11,7 @@ import (
 
 	"github.com/blockagg/blockagg/internal/recode"
 	"github.com/blockagg/blockagg/kernels"
+	"github.com/blockagg/blockagg/kernels/join"
 	"github.com/blockagg/blockagg/kernels/topk"
 )
 
@@ -19,7 +20,7 @@ type stream struct {
 	schema *arrow.Schema
 	// each does the work. It lends every batch to visit, and stops at the first error.
 	each  func(visit visitor) error
-	stats func() Stats
+	stats func() join.Stats
 	close func()
 }
 
@@ -35,19 +36,23 @@ func eachBatch(reader array.RecordReader, visit visitor) error {
 }
 
 // start returns the query's groups, or if it forms none, its rows.
-func (q Query) start(ctx context.Context, in *inputs) (stream, error) {
+func (q Query) start(ctx context.Context, filters *filters) (stream, error) {
+	fact, err := filters.fact()
+	if err != nil {
+		return stream{}, err
+	}
 	switch {
 	case q.joins():
-		return q.startJoin(ctx, in.fact, in.dimension)
+		return q.startJoin(ctx, fact, filters.dimension())
 	case !q.groups():
-		return q.rows(in.fact)
+		return q.rows(fact)
 	}
-	result, err := kernels.Aggregate(ctx, in.fact, q.config)
+	result, err := kernels.Aggregate(ctx, filters.extremes(fact), q.config)
 	if err != nil {
 		return stream{}, err
 	}
 	each := func(visit visitor) error { return eachBatch(result, visit) }
-	return stream{result.Schema(), each, func() Stats { return Stats{Stats: result.Stats()} }, result.Release}, nil
+	return stream{result.Schema(), each, func() join.Stats { return join.Stats{Stats: result.Stats()} }, result.Release}, nil
 }
 
 func (q Query) rows(input array.RecordReader) (stream, error) {
@@ -61,13 +66,13 @@ func (q Query) rows(input array.RecordReader) (stream, error) {
 			return visit(batch)
 		})
 	}
-	return q.where(stream{input.Schema(), each, func() Stats { return stats }, func() {}})
+	return q.where(stream{input.Schema(), each, func() join.Stats { return stats }, func() {}})
 }
 
 // rowStats describes a query that forms no groups, before it has read anything.
-func (q Query) rowStats() (Stats, error) {
+func (q Query) rowStats() (join.Stats, error) {
 	tier, err := q.config.Tier.Resolve()
-	return Stats{Stats: kernels.Stats{KeyMode: "none", Tier: tier}}, err
+	return join.Stats{Stats: kernels.Stats{KeyMode: "none", Tier: tier}}, err
 }
 
 // where adds the row filter to from. With an error, it closes from.
@@ -84,14 +89,15 @@ func (q Query) where(from stream) (stream, error) {
 }
 
 // orderAndLimit adds those stages to from. With an error, it returns from.
-func (q Query) orderAndLimit(ctx context.Context, from stream) (stream, error) {
+func (q Query) orderAndLimit(ctx context.Context, from stream, filters *filters) (stream, error) {
 	to := from
 	if len(q.sort.Keys) > 0 {
 		sorter, err := topk.New(from.schema, q.sort)
 		if err != nil {
 			return from, fmt.Errorf("--order-by: %w", err)
 		}
-		to.schema, to.each = sorter.Schema(), func(visit visitor) error { return sortRows(ctx, from, sorter, visit) }
+		taken := filters.topRows(sorter)
+		to.schema, to.each = sorter.Schema(), func(visit visitor) error { return sortRows(ctx, from, sorter, taken, visit) }
 	}
 	// With --limit 0 there is nothing to sort.
 	if limit := q.sort.Limit; limit != nil && (len(q.sort.Keys) == 0 || *limit == 0) {
@@ -100,9 +106,16 @@ func (q Query) orderAndLimit(ctx context.Context, from stream) (stream, error) {
 	return to, nil
 }
 
-func sortRows(ctx context.Context, from stream, sorter *topk.Sorter, visit visitor) error {
+func sortRows(ctx context.Context, from stream, sorter *topk.Sorter, taken func(), visit visitor) error {
 	defer sorter.Close()
-	if err := from.each(func(batch arrow.RecordBatch) error { return sorter.Add(ctx, batch) }); err != nil {
+	err := from.each(func(batch arrow.RecordBatch) error {
+		err := sorter.Add(ctx, batch)
+		if err == nil {
+			taken()
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	for {
