@@ -17,14 +17,15 @@ import (
 type commandLine struct {
 	Markdown bool `help:"Print tables as Markdown."`
 
-	Speed   speedCommand   `cmd:"" help:"Time every workload beside DuckDB, a Go map and the portable tier."`
-	Report  reportCommand  `cmd:"" help:"Print and draw saved results of speed."`
-	Small   smallCommand   `cmd:"" help:"Time small aggregations beside a row-wise Go map, and count allocations."`
-	Memory  memoryCommand  `cmd:"" help:"Measure resident memory and the longest calls (Linux only)."`
-	Partial partialCommand `cmd:"" help:"Measure how a polled Partial step passes rows on, and how it reduces them."`
-	Spill   spillCommand   `cmd:"" help:"Time aggregations under a memory limit, beside DuckDB."`
-	Join    joinCommand    `cmd:"" help:"Time a join with and without aggregating before it, beside DuckDB."`
-	Probe   probeCommand   `cmd:"" hidden:"" help:"Take one of memory's measurements in this process."`
+	Speed     speedCommand     `cmd:"" help:"Time every workload beside DuckDB, a Go map and the portable tier."`
+	Report    reportCommand    `cmd:"" help:"Print and draw saved results of speed."`
+	Small     smallCommand     `cmd:"" help:"Time small aggregations beside a row-wise Go map, and count allocations."`
+	Memory    memoryCommand    `cmd:"" help:"Measure resident memory and the longest calls (Linux only)."`
+	Partial   partialCommand   `cmd:"" help:"Measure how a polled Partial step passes rows on, and how it reduces them."`
+	Spill     spillCommand     `cmd:"" help:"Time aggregations under a memory limit, beside DuckDB."`
+	Join      joinCommand      `cmd:"" help:"Time a join with and without aggregating before it, beside DuckDB."`
+	Dynfilter dynfilterCommand `cmd:"" help:"Time queries on Parquet files with and without dynamic filters."`
+	Probe     probeCommand     `cmd:"" hidden:"" help:"Take one of memory's measurements in this process."`
 }
 
 func main() {
