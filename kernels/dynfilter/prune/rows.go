@@ -151,11 +151,29 @@ func (c *cursor) read(want span, step int64) (values arrow.Array, err error) {
 		return nil, err
 	}
 	defer pieces.Release()
+	if len(c.ahead) == 0 && c.splice == nil {
+		if err := c.checkEnd(); err != nil {
+			return nil, err
+		}
+	}
 	if len(pieces.Chunks()) > 1 {
 		return array.Concatenate(pieces.Chunks(), c.allocator)
 	}
 	pieces.Chunk(0).Retain()
 	return pieces.Chunk(0), nil
+}
+
+// checkEnd refuses a column that goes on past the row group's last row, since the rest would be lost.
+func (c *cursor) checkEnd() error {
+	rest, err := c.reader.NextBatch(1)
+	if err != nil {
+		return err
+	}
+	defer rest.Release()
+	if rest.Len() > 0 {
+		return fault.New(kernels.ErrInvalidInput, "it has more rows than the row group claims")
+	}
+	return nil
 }
 
 func (c *cursor) decode(rows int64) (*arrow.Chunked, error) {
