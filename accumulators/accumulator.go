@@ -8,6 +8,7 @@ import (
 
 	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/dispatch"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -49,7 +50,7 @@ type Options struct {
 type Accumulator struct {
 	env    pass.Env
 	states pass.States
-	rows   *blockstore.Rows
+	rows   *blocks.Rows
 	binder *column.Binder
 	groups pass.Groups
 	out    column.Output
@@ -69,9 +70,9 @@ func New(in *arrow.Schema, specs []Spec, opts Options) (*Accumulator, error) {
 	for i, spec := range specs {
 		aggs[i] = pass.Agg{Func: spec.Func, Args: spec.Args, Name: spec.Name, Filter: spec.Filter, Quantile: spec.Quantile, N: spec.N}
 	}
-	source := blockstore.NewSource(blockstore.Options{Allocator: opts.Allocator, Budget: opts.Budget})
+	source := blocks.NewSource(blocks.Options{Allocator: opts.Allocator, Budget: (*blocks.Budget)(opts.Budget)})
 	env := pass.Env{Routines: simd.Handle(routines).Routines(), Source: source}
-	states, err := Compose(env, in, aggs, opts.Merge)
+	states, err := compose(env, in, aggs, opts.Merge)
 	if err == nil {
 		err = pass.CheckNames(nil, states)
 	}

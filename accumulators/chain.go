@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/pass"
 )
@@ -23,7 +23,7 @@ const (
 
 // chain is one group's list of bytes, in chunks that are never copied.
 type chain struct {
-	newest blockstore.Ref
+	newest blocks.Ref
 	next   address // where the next byte goes
 	room   uint32  // in the newest chunk
 	chunks uint32
@@ -55,7 +55,7 @@ func (c *chains) addChunk(ch *chain, id uint32) error {
 	if err != nil {
 		return err
 	}
-	*(*blockstore.Ref)(chunk.start.pointer()) = ch.newest
+	*(*blocks.Ref)(chunk.start.pointer()) = ch.newest
 	*ch = chain{newest: chunk.ref, next: chunk.start + linkBytes, room: uint32(size), chunks: ch.chunks + 1}
 	c.longest = max(c.longest, ch.chunks)
 	return nil
@@ -116,7 +116,7 @@ func (c *chains) backwards(ch *chain, id uint32) iter.Seq[[]byte] {
 		arena, ref, unfilled := c.store.arenaOf(id), ch.newest, int(ch.room)
 		for number := ch.chunks; number > 0; number-- {
 			chunk := arena.Bytes(ref, linkBytes+chunkSize(number-1)-unfilled)
-			if ref, unfilled = cast.Slice[blockstore.Ref](chunk)[0], 0; !yield(chunk[linkBytes:]) {
+			if ref, unfilled = cast.Slice[blocks.Ref](chunk)[0], 0; !yield(chunk[linkBytes:]) {
 				return
 			}
 		}
@@ -141,7 +141,7 @@ func (c *chains) discard(g *pass.Groups) {
 	for i, id := range g.IDs {
 		ch, arena := c.of(g, i), c.store.arenaOf(id)
 		for ref, number := ch.newest, ch.chunks; number > 0; number-- {
-			before := cast.Slice[blockstore.Ref](arena.Bytes(ref, linkBytes))[0]
+			before := cast.Slice[blocks.Ref](arena.Bytes(ref, linkBytes))[0]
 			arena.Free(ref, linkBytes+chunkSize(number-1))
 			ref = before
 		}

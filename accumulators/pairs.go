@@ -5,7 +5,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
@@ -88,7 +88,7 @@ func (s *pairs) packingBytes() int64 {
 }
 
 func (s *pairs) open() {
-	s.env.Source = blockstore.NewSource(blockstore.Options{Allocator: s.memory, BlockBytes: s.env.Source.BlockBytes()})
+	s.env.Source = blocks.NewSource(blocks.Options{Allocator: s.memory, BlockBytes: s.env.Source.BlockBytes()})
 	s.table, s.failure = s.env.NewKeys(s.env, s.fields, 0)
 	s.dropped = 0
 }
@@ -245,7 +245,7 @@ func (s *pairs) shed(share float64) {
 }
 
 // poolAllocator lets one Source draw on another, and so on its budget and on what it has set aside.
-type poolAllocator struct{ pool *blockstore.Pool }
+type poolAllocator struct{ pool *blocks.Pool }
 
 // Allocate reports failure by panicking, as Arrow's allocators do. The Source that called turns that into an error.
 func (a poolAllocator) Allocate(size int) []byte {

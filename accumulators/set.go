@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
 )
@@ -26,7 +26,7 @@ type set struct {
 	slots    []*slot
 	rowBytes int
 	sides    []sideBlocks
-	sidePool *blockstore.Pool
+	sidePool *blocks.Pool
 	store    store
 	scratch  int64 // the most that the cells' own scratch takes
 
@@ -91,9 +91,10 @@ type output struct {
 // emitter copies one column of the given groups into an array of type typ.
 type emitter func(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData
 
-// Compose plans the state of aggs over rows of the given schema, or over their state
-// if merging. It serves package kernels: other modules cannot name its types, and use [New].
-func Compose(env pass.Env, schema *arrow.Schema, aggs []pass.Agg, merging bool) (pass.States, error) {
+func init() { pass.NewStates = compose }
+
+// compose plans the state of aggs over rows of the given schema, or over their state if merging.
+func compose(env pass.Env, schema *arrow.Schema, aggs []pass.Agg, merging bool) (pass.States, error) {
 	s := &set{Env: env, schema: schema, merging: merging, shared: map[cellKey]cell{}, sidePool: env.Source.NewPool()}
 	s.store.source = env.Source
 	for _, agg := range aggs {

@@ -3,7 +3,7 @@ package accumulators
 import (
 	"math"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
 )
 
@@ -23,7 +23,7 @@ type sideBlocks interface {
 
 // side holds a T for each group. A block exists only once one of its entries has been written.
 type side[T any] struct {
-	pool    *blockstore.Pool
+	pool    *blocks.Pool
 	blocks  []*[sideEntries]T
 	present int
 	freed   int

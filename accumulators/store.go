@@ -4,14 +4,14 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 )
 
 // store holds a set's variable-size state. Groups grow in any order but leave in the order
 // of their ids, so each stripe of ids has an arena of its own, which empties when output has passed it.
 type store struct {
-	source *blockstore.Source
-	arenas []*blockstore.Arena
+	source *blocks.Source
+	arenas []*blocks.Arena
 }
 
 // piece is a run of bytes in a store. It carries its address so that reading it costs no lookup.
@@ -19,7 +19,7 @@ type store struct {
 // The collector does not see the address. That is sound because the arena keeps the
 // block alive and in place until the piece is freed, and nothing reads it afterwards.
 type piece struct {
-	ref   blockstore.Ref
+	ref   blocks.Ref
 	start address
 }
 
@@ -45,7 +45,7 @@ func stripeOf(id uint32) int {
 	return 2*(size-firstBits) - 1 + int(id>>(size-2)&1)
 }
 
-func (s *store) arenaOf(id uint32) *blockstore.Arena {
+func (s *store) arenaOf(id uint32) *blocks.Arena {
 	stripe := stripeOf(id)
 	for len(s.arenas) <= stripe {
 		s.arenas = append(s.arenas, s.source.NewArena())

@@ -20,27 +20,17 @@ const chunk = 4096
 // All tiers give the same results, and all are safe for concurrent use.
 type Routines simd.Handle
 
-var built = map[simd.ISA]*front{simd.Portable: {leaves: &portable}}
+func init() { simd.Built[simd.Portable] = &front{leaves: &portable} }
 
 func register(isa simd.ISA, l *leaves, features ...string) {
-	built[isa] = &front{leaves: l, features: features}
-}
-
-// For returns an instruction set's routines, if this build has them.
-// It serves package dispatch: other modules cannot name its argument.
-func For(isa simd.ISA) (Routines, bool) {
-	f, ok := built[isa]
-	if !ok {
-		return Routines{}, false
-	}
-	return Routines(simd.Wrap(f)), true
+	simd.Built[isa] = &front{leaves: l, features: features}
 }
 
 func (r Routines) routines() simd.Routines {
 	if routines := simd.Handle(r).Routines(); routines != nil {
 		return routines
 	}
-	return built[simd.Portable]
+	return simd.Built[simd.Portable]
 }
 
 // Hash sets dst[i] to a hash of keys[i], for an in-memory table. The slices

@@ -1,109 +1,51 @@
 package blockstore
 
-import "github.com/blockagg/blockagg/internal/fault"
+import (
+	"github.com/blockagg/blockagg/internal/blocks"
+	"github.com/blockagg/blockagg/internal/fault"
+)
 
-// firstArenaBytes is the size of an arena's first block. Each later one doubles, up to a full block.
-const firstArenaBytes = 2 << 10
-
-// Ref locates a string in an Arena. It can be stored in a row. It is never 0 and its top bit is clear.
-type Ref uint64
-
-// Arena holds byte strings, none of which ever moves. A block is freed with
-// the last string in it. The total size is not limited.
+// Arena holds byte strings, none of which ever moves. Their total size is not limited.
 type Arena struct {
-	pool    *Pool
-	blocks  [][]byte
-	live    []int // bytes in use in each block
-	vacant  []int // numbers of freed blocks
-	current int   // the block being filled, or -1
-	filled  int
-	next    int // size of the next block
+	source *blocks.Source
+	arena  *blocks.Arena // nil once closed
+}
+
+// Ref locates a string in the [Arena] that returned it. It holds no pointer, and the zero value is the empty string.
+type Ref struct {
+	ref  blocks.Ref
+	size int
 }
 
 // NewArena returns an empty arena.
-func (s *Source) NewArena() *Arena {
-	return &Arena{pool: s.NewPool(), current: -1, next: min(firstArenaBytes, s.BlockBytes())}
+func NewArena(cfg Config) *Arena {
+	source := cfg.newSource()
+	return &Arena{source, source.NewArena()}
 }
 
-// isLarge reports whether a string gets a block of its own, which bounds the waste at a block's end to an eighth.
-func (a *Arena) isLarge(size int) bool { return size > a.pool.source.BlockBytes()/8 }
-
-func (a *Arena) room() int {
-	if a.current < 0 {
-		return 0
+// Add stores a copy of data.
+func (a *Arena) Add(data []byte) (Ref, error) {
+	if a.arena == nil {
+		return Ref{}, fault.ErrClosed
 	}
-	return len(a.blocks[a.current]) - a.filled
+	if len(data) == 0 {
+		return Ref{}, nil
+	}
+	ref, stored, err := a.arena.Alloc(len(data))
+	return Ref{ref, copy(stored, data)}, err
 }
 
-// Need returns the most bytes that allocating strings of size bytes in all would take.
-func (a *Arena) Need(size int64) int64 {
-	full := int64(a.pool.source.BlockBytes())
-	switch {
-	case size <= int64(a.room()) && !a.isLarge(int(size)):
-		return 0
-	case int64(a.next) < full:
-		// A block is left only for a string that overflows it, so all new ones but the last
-		// take under twice the size, and so does the last unless it is also the first.
-		return min(4*size+int64(a.next), size+size/4+3*full)
+// Bytes returns the string at ref, or nil after Close.
+func (a *Arena) Bytes(ref Ref) []byte {
+	if a.arena == nil || !a.arena.Holds(ref.ref, ref.size) {
+		return nil
 	}
-	return size + size/4 + full
+	return a.arena.Bytes(ref.ref, ref.size)
 }
 
-// Alloc returns a new string of size zero bytes. If all sizes are multiples of 8, all strings are aligned to 8.
-func (a *Arena) Alloc(size int) (Ref, []byte, error) {
-	if size <= 0 {
-		return 0, nil, fault.New(fault.ErrConfig, "an arena cannot hold a string of %d bytes", size)
-	}
-	if a.isLarge(size) {
-		number, err := a.addBlock(size)
-		if err != nil {
-			return 0, nil, err
-		}
-		a.live[number] = size
-		return Ref(number+1) << 32, a.blocks[number], nil
-	}
-	if size > a.room() {
-		number, err := a.addBlock(max(a.next, size))
-		if err != nil {
-			return 0, nil, err
-		}
-		a.current, a.filled = number, 0
-		a.next = min(2*len(a.blocks[number]), a.pool.source.BlockBytes())
-	}
-	ref := Ref(a.current+1)<<32 | Ref(a.filled)
-	a.filled += size
-	a.live[a.current] += size
-	return ref, a.Bytes(ref, size), nil
-}
-
-func (a *Arena) addBlock(size int) (int, error) {
-	block, err := a.pool.Get(size)
-	if err != nil {
-		return 0, err
-	}
-	if last := len(a.vacant) - 1; last >= 0 {
-		number := a.vacant[last]
-		a.blocks[number], a.vacant = block, a.vacant[:last]
-		return number, nil
-	}
-	a.blocks, a.live = append(a.blocks, block), append(a.live, 0)
-	return len(a.blocks) - 1, nil
-}
-
-// Bytes returns the first size bytes of the string at ref.
-func (a *Arena) Bytes(ref Ref, size int) []byte {
-	return a.blocks[ref>>32-1][uint32(ref):][:size:size]
-}
-
-// Free frees the string at ref, which was allocated with this size.
-func (a *Arena) Free(ref Ref, size int) {
-	number := int(ref>>32) - 1
-	if a.live[number] -= size; a.live[number] > 0 {
-		return
-	}
-	a.pool.Put(a.blocks[number])
-	a.blocks[number], a.vacant = nil, append(a.vacant, number)
-	if number == a.current {
-		a.current = -1
-	}
+// Close frees all strings. Closing again does nothing.
+func (a *Arena) Close() error {
+	a.source.Close()
+	a.arena = nil
+	return nil
 }

@@ -1,100 +1,69 @@
 package blockstore
 
-import "math/bits"
+import (
+	"math"
 
-// firstRows is the size at which the first block starts. It grows fourfold until it is full.
-const firstRows = 32
+	"github.com/blockagg/blockagg/internal/blocks"
+	"github.com/blockagg/blockagg/internal/fault"
+)
 
-// Rows is a list of fixed-width rows that start as zero bytes. A row's number
-// never changes. Its address changes only while the first block is still growing.
+const maxRowBytes = 1 << 24
+
+// Rows is a list of up to 2^31-1 fixed-width rows that start as zero bytes. A row's number never changes.
 type Rows struct {
-	pool         *Pool
-	blocks       [][]byte
-	width, shift int
-	length       int
-	capacity     int
-	freed        int // leading blocks that are gone
+	source *blocks.Source
+	rows   *blocks.Rows // nil once closed
+	width  int
 }
 
-// NewRows returns an empty list whose rows have width bytes, rounded up to a multiple of 8.
-func (s *Source) NewRows(width int) *Rows {
-	width = roundUp(max(width, 1), 8)
-	return &Rows{pool: s.NewPool(), width: width, shift: bits.Len(uint(max(s.BlockBytes()/width, 1))) - 1}
-}
-
-// Len returns the number of rows, freed ones included.
-func (r *Rows) Len() int { return r.length }
-
-// Row returns row i, which must exist and not be freed.
-func (r *Rows) Row(i int) []byte {
-	return r.blocks[i>>r.shift][i&(1<<r.shift-1)*r.width:][:r.width:r.width]
-}
-
-// Blocks returns what a batch routine needs to find rows: row i is the width
-// bytes at i%(1<<shift)*width in blocks[i>>shift]. It is valid until the next change to r.
-func (r *Rows) Blocks() (blocks [][]byte, shift, width int) { return r.blocks, r.shift, r.width }
-
-// firstCapacity is the size of a first block that is to hold n rows.
-func (r *Rows) firstCapacity(n int) int {
-	return min(1<<(bits.Len(uint(max(n, firstRows)-1))|1), 1<<r.shift)
-}
-
-// Need returns the most bytes that Grow(n) would allocate.
-func (r *Rows) Need(n int) int64 {
-	want, have, rows := r.length+n, r.capacity, 0
-	if want > have && have < 1<<r.shift {
-		have = r.firstCapacity(want)
-		rows = have
+// NewRows returns an empty list whose rows have width bytes, from 1 to 16 MiB, and are aligned to 8.
+func NewRows(width int, cfg Config) (*Rows, error) {
+	if width < 1 || width > maxRowBytes {
+		return nil, fault.New(fault.ErrConfig, "a row has %d bytes, and must have from 1 to %d", width, maxRowBytes)
 	}
-	if want > have {
-		rows += roundUp(want-have, 1<<r.shift)
+	source := cfg.newSource()
+	return &Rows{source, source.NewRows(width), width}, nil
+}
+
+// Len returns the number of rows, freed ones included, or 0 after Close.
+func (r *Rows) Len() int {
+	if r.rows == nil {
+		return 0
 	}
-	return int64(rows) * int64(r.width)
+	return r.rows.Len()
 }
 
 // Grow appends n rows. After an error there are as many rows as before.
 func (r *Rows) Grow(n int) error {
-	want := r.length + max(n, 0)
-	if want > r.capacity && r.capacity < 1<<r.shift {
-		capacity := r.firstCapacity(want)
-		block, err := r.pool.Get(capacity * r.width)
-		if err != nil {
-			return err
-		}
-		if r.capacity > 0 {
-			copy(block, r.blocks[0])
-			r.pool.Put(r.blocks[0])
-		}
-		r.blocks, r.capacity = append(r.blocks[:0], block), capacity
+	switch {
+	case r.rows == nil:
+		return fault.ErrClosed
+	case n < 0:
+		return fault.New(fault.ErrConfig, "a list cannot grow by %d rows", n)
+	case n > math.MaxInt32-r.Len():
+		return fault.New(ErrLimit, "a list holds at most %d rows", math.MaxInt32)
 	}
-	for want > r.capacity {
-		block, err := r.pool.Get(r.width << r.shift)
-		if err != nil {
-			return err
-		}
-		r.blocks, r.capacity = append(r.blocks, block), r.capacity+1<<r.shift
-	}
-	r.length = want
-	return nil
+	return r.rows.Grow(n)
 }
 
-// FreeBefore frees each block that holds only rows before row i.
+// Row returns row i, which is valid until the next Grow, or nil if there is none or it has been freed.
+func (r *Rows) Row(i int) []byte {
+	if r.rows == nil || !r.rows.Has(i) {
+		return nil
+	}
+	return r.rows.Row(i)[:r.width:r.width]
+}
+
+// FreeBefore frees each block that holds only rows before row i, so that memory falls as a list is drained.
 func (r *Rows) FreeBefore(i int) {
-	for ; r.freed < min(i, r.length)>>r.shift; r.freed++ {
-		r.pool.Put(r.blocks[r.freed])
-		r.blocks[r.freed] = nil
+	if r.rows != nil {
+		r.rows.FreeBefore(i)
 	}
 }
 
-// Clear removes all rows, and keeps the blocks that are left for new ones.
-func (r *Rows) Clear() {
-	gone := r.freed << r.shift
-	r.blocks, r.capacity, r.freed = r.blocks[r.freed:], r.capacity-gone, 0
-	dirty := int64(r.length-gone) * int64(r.width)
-	for _, block := range r.blocks {
-		n := min(dirty, int64(len(block)))
-		clear(block[:n])
-		dirty -= n
-	}
-	r.length = 0
+// Close frees all rows. Closing again does nothing.
+func (r *Rows) Close() error {
+	r.source.Close()
+	r.rows = nil
+	return nil
 }

@@ -60,12 +60,12 @@ func (t Tier) check(cpu *cpuid.CPUInfo) error {
 	if int(t) >= len(tiers) {
 		return fmt.Errorf("%v is %w: there is no such tier", t, ErrUnavailable)
 	}
-	routines, ok := asm.For(tiers[t].isa)
+	routines, ok := simd.Built[tiers[t].isa]
 	if !ok {
 		return fmt.Errorf("tier %v is %w: this %s build has no assembly for it", t, ErrUnavailable, runtime.GOARCH)
 	}
 	var missing []string
-	for _, feature := range simd.Handle(routines).Routines().Features() {
+	for _, feature := range routines.Features() {
 		if !cpu.Has(cpuid.ParseFeature(feature)) {
 			missing = append(missing, feature)
 		}
@@ -93,8 +93,7 @@ func (t Tier) Routines() (asm.Routines, error) {
 	if err != nil {
 		return asm.Routines{}, err
 	}
-	routines, _ := asm.For(tiers[t].isa)
-	return routines, nil
+	return asm.Routines(simd.Wrap(simd.Built[tiers[t].isa])), nil
 }
 
 // String returns the tier's name in lower case.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
-	"github.com/blockagg/blockagg/asm"
 	"github.com/blockagg/blockagg/internal/simd"
 )
 
@@ -69,7 +68,7 @@ func TestExpectedTierIsChosen(t *testing.T) {
 }
 
 func TestNEONNeedsNoWordFromCPUID(t *testing.T) {
-	if _, built := asm.For(simd.NEON); !built {
+	if _, built := simd.Built[simd.NEON]; !built {
 		t.Skip("this build has no NEON tier")
 	}
 	if err := NEON.check(new(cpuid.CPUInfo)); err != nil {

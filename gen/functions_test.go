@@ -8,12 +8,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
 
-	"github.com/blockagg/blockagg/accumulators"
-	"github.com/blockagg/blockagg/blockstore"
+	_ "github.com/blockagg/blockagg/accumulators" // sets pass.NewStates
 	"github.com/blockagg/blockagg/dispatch"
 	"github.com/blockagg/blockagg/gen/internal/spec"
-	"github.com/blockagg/blockagg/groupkeys"
+	_ "github.com/blockagg/blockagg/groupkeys" // sets pass.NewKeys
 	"github.com/blockagg/blockagg/internal/arrowgen"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -83,14 +83,14 @@ func plan(function string, in []arrow.Field, merging bool) (result arrow.Field, 
 	if err != nil {
 		return arrow.Field{}, nil, err
 	}
-	source := blockstore.NewSource(blockstore.Options{})
+	source := blocks.NewSource(blocks.Options{})
 	defer source.Close()
 	agg := pass.Agg{Func: function, Name: "a", N: 2, Quantile: 0.5}
 	for _, field := range in {
 		agg.Args = append(agg.Args, field.Name)
 	}
-	env := pass.Env{Routines: simd.Handle(routines).Routines(), Source: source, NewKeys: groupkeys.Compose}
-	states, err := accumulators.Compose(env, arrow.NewSchema(in, nil), []pass.Agg{agg}, merging)
+	env := pass.Env{Routines: simd.Handle(routines).Routines(), Source: source, NewKeys: pass.NewKeys}
+	states, err := pass.NewStates(env, arrow.NewSchema(in, nil), []pass.Agg{agg}, merging)
 	if err != nil {
 		return arrow.Field{}, nil, err
 	}

@@ -3,7 +3,7 @@ package groupkeys
 import (
 	"bytes"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
@@ -82,7 +82,7 @@ func (t *table) adoptLong(k *keyColumn) {
 }
 
 func (t *table) longString(lo, hi uint64) []byte {
-	return t.arena.Bytes(blockstore.Ref(lo), longLength(hi))
+	return t.arena.Bytes(blocks.Ref(lo), longLength(hi))
 }
 
 // storeLong copies the long strings of the listed keys into the arena, and puts their references in the keys.

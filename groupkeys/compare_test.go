@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -19,9 +19,9 @@ func TestStringKeyStopsAtItsLimit(t *testing.T) {
 		t.Skip("a string cannot be so long on a 32-bit CPU")
 	}
 	for size, want := range map[uint64]string{column.MaxValueBytes: "memory limit", column.MaxValueBytes + 1: `"k" has a key of 2147483648 bytes`} {
-		source := blockstore.NewSource(blockstore.Options{Budget: blockstore.NewBudget(1 << 20)})
+		source := blocks.NewSource(blocks.Options{Budget: blocks.NewBudget(1 << 20)})
 		defer source.Close()
-		keys, err := Compose(pass.Env{Source: source}, []arrow.Field{{Name: "k", Type: arrow.BinaryTypes.LargeBinary}}, 0)
+		keys, err := compose(pass.Env{Source: source}, []arrow.Field{{Name: "k", Type: arrow.BinaryTypes.LargeBinary}}, 0)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -3,7 +3,7 @@ package groupkeys
 import (
 	"math"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/simd"
@@ -22,7 +22,7 @@ const (
 // cell is the number whose digits are its columns' places in their ranges.
 type direct struct {
 	digits []digit // nil if some column can never be a digit
-	pool   *blockstore.Pool
+	pool   *blocks.Pool
 	array  []uint32 // id by cell, or NoGroup; nil while not in use
 
 	hits, misses  int64 // of this array

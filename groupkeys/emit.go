@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
@@ -50,7 +50,7 @@ func (t *table) Discard(g *pass.Groups) {
 	for _, k := range t.strings {
 		for _, row := range g.Rows {
 			if s := pass.At[[2]uint64](row, 8*k.word); isLong(s[1]) {
-				t.arena.Free(blockstore.Ref(s[0]), longLength(s[1]))
+				t.arena.Free(blocks.Ref(s[0]), longLength(s[1]))
 			}
 		}
 	}
@@ -258,11 +258,11 @@ func (t *table) emitLoneDictionary(out *column.Output, k *keyColumn, typ *arrow.
 
 // distinct returns the distinct values that are not null, and sets each row's index among them.
 func (t *table) distinct(out *column.Output, values arrow.ArrayData, nulls, indices []uint32) (arrow.ArrayData, error) {
-	opts := blockstore.Options{BlockBytes: min(max(64*values.Len(), 2<<10), t.Source.BlockBytes())}
-	env := pass.Env{Routines: t.Routines, Source: blockstore.NewSource(opts), Seed: simd.Mix(t.Seed), Verbatim: t.Verbatim}
+	opts := blocks.Options{BlockBytes: min(max(64*values.Len(), 2<<10), t.Source.BlockBytes())}
+	env := pass.Env{Routines: t.Routines, Source: blocks.NewSource(opts), Seed: simd.Mix(t.Seed), Verbatim: t.Verbatim}
 	defer env.Source.Close()
 	field := arrow.Field{Type: values.DataType()}
-	entries, err := Compose(env, []arrow.Field{field}, 0)
+	entries, err := compose(env, []arrow.Field{field}, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,7 @@ package groupkeys
 import (
 	"math/bits"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -60,7 +60,7 @@ func (s shape) segmentBytes() int { return s.buckets * simd.BucketBytes }
 type index struct {
 	simd.Index
 	shape
-	pool  *blockstore.Pool
+	pool  *blocks.Pool
 	count int
 	spare []byte // an empty segment: a split reads one segment and writes two
 	fills []uint8

@@ -9,6 +9,7 @@ import (
 
 	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/dispatch"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -34,7 +35,7 @@ type Options struct {
 // A batch that is refused as invalid changes nothing. After any other error,
 // only Close works.
 type Interner struct {
-	source *blockstore.Source
+	source *blocks.Source
 	keys   pass.Keys
 	binder *column.Binder
 	meter  *column.Meter
@@ -53,9 +54,9 @@ func New(in *arrow.Schema, keys []string, opts Options) (*Interner, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := blockstore.NewSource(blockstore.Options{Allocator: opts.Allocator, Budget: opts.Budget})
+	source := blocks.NewSource(blocks.Options{Allocator: opts.Allocator, Budget: (*blocks.Budget)(opts.Budget)})
 	env := pass.Env{Routines: simd.Handle(routines).Routines(), Source: source, Seed: rand.Uint64()}
-	table, err := Compose(env, fields, 0)
+	table, err := compose(env, fields, 0)
 	if err != nil {
 		source.Close()
 		return nil, err

@@ -3,7 +3,7 @@ package groupkeys
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
 	"github.com/blockagg/blockagg/internal/simd"
@@ -17,8 +17,8 @@ type table struct {
 	seed   []uint64
 	secret []uint64
 
-	rows     *blockstore.Rows
-	arena    *blockstore.Arena
+	rows     *blocks.Rows
+	arena    *blocks.Arena
 	index    index
 	direct   direct
 	nullIDs  []uint32 // ascending: the groups whose key is null, where nullByTag holds
@@ -40,9 +40,10 @@ type table struct {
 	wholeWindow                                    [1]uint32
 }
 
-// Compose returns a table whose rows have stateBytes behind each key. It serves
-// package kernels: other modules cannot name its types, and use [New].
-func Compose(env pass.Env, keys []arrow.Field, stateBytes int) (pass.Keys, error) {
+func init() { pass.NewKeys = compose }
+
+// compose returns a table whose rows have stateBytes behind each key.
+func compose(env pass.Env, keys []arrow.Field, stateBytes int) (pass.Keys, error) {
 	l, err := newLayout(keys, env.Verbatim)
 	if err != nil {
 		return nil, err

@@ -3,12 +3,12 @@ package groupkeys
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/pass"
 )
 
 // View shares what t stores, and none of its scratch.
-func (t *table) View(source *blockstore.Source, keys []arrow.Field) (pass.View, error) {
+func (t *table) View(source *blocks.Source, keys []arrow.Field) (pass.View, error) {
 	if keys == nil {
 		keys = t.Fields()
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/spillio"
 )
 
@@ -123,7 +123,7 @@ func (d *disk) report(stats Stats) Stats {
 
 // load merges a part, and returns a reducer whose input has ended. If the part
 // did not fit, that has no groups, and smaller parts are waiting. After an error the part is as it was.
-func (d *disk) load(ctx context.Context, p part, budget *blockstore.Budget) (*reducer, error) {
+func (d *disk) load(ctx context.Context, p part, budget *blocks.Budget) (*reducer, error) {
 	r, err := newReducer(d.merge, budget)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ func TestImportGraph(t *testing.T) {
 		"gen":          `gen/internal/.*`,
 		"asm":          `internal/(simd|cast)`,
 		"dispatch":     `asm|internal/(simd|cast)`,
-		"blockstore":   `internal/fault`,
+		"blockstore":   `internal/(blocks|fault)`,
 		"groupkeys":    `asm|dispatch|blockstore|internal/.*`,
 		"accumulators": `asm|dispatch|blockstore|internal/.*`,
 		"kernels":      `asm|dispatch|blockstore|groupkeys|accumulators|internal/.*`,

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/blockagg/blockagg/blockstore"
-	"github.com/blockagg/blockagg/groupkeys"
+	_ "github.com/blockagg/blockagg/groupkeys" // sets pass.NewKeys
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -39,7 +39,7 @@ type labels struct {
 	present []*presentLabel
 	novel   []arrow.Field // not yet known
 
-	account   *blockstore.Source
+	account   *blocks.Source
 	limit     int64
 	pieceRows int // the most to measure next
 
@@ -137,9 +137,9 @@ func (l *labels) number(field arrow.Field) (int, error) {
 }
 
 // tableOf returns a table of one label, which knows how a key of its type is output.
-func (l *labels) tableOf(field arrow.Field) (pass.Keys, *blockstore.Source, error) {
-	source := blockstore.NewSource(blockstore.Options{})
-	keys, err := groupkeys.Compose(pass.Env{Routines: l.routines, Source: source}, []arrow.Field{field}, 0)
+func (l *labels) tableOf(field arrow.Field) (pass.Keys, *blocks.Source, error) {
+	source := blocks.NewSource(blocks.Options{})
+	keys, err := pass.NewKeys(pass.Env{Routines: l.routines, Source: source}, []arrow.Field{field}, 0)
 	return keys, source, err
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
@@ -59,7 +59,7 @@ func (l *labels) measure(first, n int) (int, error) {
 }
 
 // growCharged gives *buffer n elements, with anything in them, unless the account has no room.
-func growCharged[T any](account *blockstore.Source, buffer *[]T, n int) bool {
+func growCharged[T any](account *blocks.Source, buffer *[]T, n int) bool {
 	if n > cap(*buffer) {
 		size := n + min(n/8, 1<<20, math.MaxInt-n)
 		if account.Charge(int64(size-cap(*buffer))*int64(cast.SizeOf[T]())) != nil {

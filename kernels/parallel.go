@@ -13,7 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/feed"
 	"github.com/blockagg/blockagg/internal/pass"
 )
@@ -54,7 +54,7 @@ type parallel struct {
 	// ungrouped means that partitions take the input's rows, since state that keeps every value would be no smaller.
 	ungrouped bool
 	threads   int
-	budget    *blockstore.Budget
+	budget    *blocks.Budget
 	seed      uint64 // of the hash that chooses partitions
 
 	disk       *disk
@@ -96,7 +96,7 @@ func newParallel(ctx context.Context, step *plan, in *feed.Source, shared feed.S
 	local.sparse = local.sparse || threads > fewThreads
 	p.local = &local
 
-	sample, err := newReducer(p.local, blockstore.NewBudget(0))
+	sample, err := newReducer(p.local, blocks.NewBudget(0))
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func newParallel(ctx context.Context, step *plan, in *feed.Source, shared feed.S
 	}
 	p.merge.sparse = local.sparse
 	if p.merge.spills() {
-		final, err := newTable(p.merge, blockstore.NewBudget(0), 0)
+		final, err := newTable(p.merge, blocks.NewBudget(0), 0)
 		if err != nil {
 			return nil, err
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -81,7 +81,7 @@ func newPlan(in *arrow.Schema, cfg Config) (*plan, error) {
 }
 
 // newBudget returns the budget of one aggregation.
-func (p *plan) newBudget() *blockstore.Budget { return p.Budget.Sub(p.MaxBytes) }
+func (p *plan) newBudget() *blocks.Budget { return (*blocks.Budget)(p.Budget).Sub(p.MaxBytes) }
 
 // spills reports whether tables go to disk at the limit. A lone group cannot, and sorted input need not.
 func (p *plan) spills() bool {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 )
 
@@ -18,7 +18,7 @@ type reducer struct {
 	*table
 	spiller
 	// buffers counts what the reducer holds besides tables.
-	buffers *blockstore.Source
+	buffers *blocks.Source
 	schema  *arrow.Schema
 	out     column.Output
 
@@ -30,7 +30,7 @@ type reducer struct {
 	handedOn int64
 }
 
-func newReducer(p *plan, budget *blockstore.Budget) (*reducer, error) {
+func newReducer(p *plan, budget *blocks.Budget) (*reducer, error) {
 	t, err := newTable(p, budget, rand.Uint64())
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func newReducer(p *plan, budget *blockstore.Budget) (*reducer, error) {
 		t.close()
 		return nil, err
 	}
-	buffers := blockstore.NewSource(blockstore.Options{Budget: budget})
+	buffers := blocks.NewSource(blocks.Options{Budget: budget})
 	return &reducer{table: t, buffers: buffers, schema: schema, out: column.Output{Allocator: p.Allocator}}, nil
 }
 

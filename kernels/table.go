@@ -6,9 +6,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/accumulators"
-	"github.com/blockagg/blockagg/blockstore"
-	"github.com/blockagg/blockagg/groupkeys"
+	_ "github.com/blockagg/blockagg/accumulators" // sets pass.NewStates
+	_ "github.com/blockagg/blockagg/groupkeys"    // sets pass.NewKeys
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
 	"github.com/blockagg/blockagg/internal/simd"
@@ -17,11 +17,11 @@ import (
 // table joins keys and state in one set of rows: it takes windows of input, and then gives its groups back in order.
 type table struct {
 	*plan
-	source     *blockstore.Source
+	source     *blocks.Source
 	keys       pass.Keys
 	states     pass.States
 	copies     copies
-	budget     *blockstore.Budget
+	budget     *blocks.Budget
 	seed       uint64
 	limit      int64 // of the budget
 	outputRows int
@@ -32,15 +32,15 @@ type table struct {
 	sizes pass.Sizes
 }
 
-func newTable(p *plan, budget *blockstore.Budget, seed uint64) (*table, error) {
-	source := blockstore.NewSource(blockstore.Options{
+func newTable(p *plan, budget *blocks.Budget, seed uint64) (*table, error) {
+	source := blocks.NewSource(blocks.Options{
 		Allocator: p.Allocator, Budget: budget, BlockBytes: p.knobs.BlockBytes, Sparse: p.sparse,
 	})
-	env := pass.Env{Routines: p.routines, Source: source, Seed: seed, Knobs: p.knobs, NewKeys: groupkeys.Compose, ResultsOnly: !p.Step.writesState() && !p.spills()}
+	env := pass.Env{Routines: p.routines, Source: source, Seed: seed, Knobs: p.knobs, NewKeys: pass.NewKeys, ResultsOnly: !p.Step.writesState() && !p.spills()}
 	t := &table{plan: p, source: source, seed: seed, budget: budget, limit: budget.Limit()}
 	var err error
-	if t.states, err = accumulators.Compose(env, p.in, p.aggs, p.Step.readsState()); err == nil {
-		t.keys, err = groupkeys.Compose(env, p.keyFields, t.states.RowBytes())
+	if t.states, err = pass.NewStates(env, p.in, p.aggs, p.Step.readsState()); err == nil {
+		t.keys, err = pass.NewKeys(env, p.keyFields, t.states.RowBytes())
 	}
 	if t.outputRows = p.BatchRows; err == nil && t.limit > 0 {
 		// Output takes lists of ids, addresses, sizes and sums. Those of a pass's length are already counted.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/feed"
 )
@@ -24,7 +24,7 @@ const (
 // frequent keys. While that table does not pay, rows go straight to the partitions.
 type worker struct {
 	*parallel
-	budget   *blockstore.Budget // its share
+	budget   *blocks.Budget // its share
 	binder   *binder
 	table    *table
 	maxBytes int64
@@ -50,7 +50,7 @@ func (p *parallel) work() error {
 		w.maxBytes = min(w.maxBytes, limit/4) // all of it may be one group, which a partition has to take at once
 	}
 	// The lists and copies of a shuffle.
-	scratch := blockstore.NewSource(blockstore.Options{Budget: w.budget})
+	scratch := blocks.NewSource(blocks.Options{Budget: w.budget})
 	defer scratch.Close()
 	bytes := 9 * morselRows
 	if p.workerLimit() > 0 {

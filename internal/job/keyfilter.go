@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/recode"
 	"github.com/blockagg/blockagg/kernels/dynfilter"
@@ -28,7 +29,7 @@ type keyFilter struct {
 	builder   *dynfilter.Builder // nil once it has given up or finished
 
 	budget   *blockstore.Budget
-	charges  *blockstore.Source
+	charges  *blocks.Source
 	maxBytes int64 // of the filter, or 0 with no memory limit
 }
 
@@ -53,7 +54,7 @@ func newKeyFilter(in *arrow.Schema, cfg dynfilter.BuilderConfig, condition strin
 	if k.builder, err = dynfilter.NewBuilder(k.where.Schema(), cfg); err != nil {
 		return nil, err
 	}
-	k.charges = blockstore.NewSource(blockstore.Options{Budget: budget})
+	k.charges = blocks.NewSource(blocks.Options{Budget: (*blocks.Budget)(budget)})
 	if k.charges.Charge(builderFactor*k.maxBytes) != nil {
 		k.giveUp()
 	}

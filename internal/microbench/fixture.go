@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/simd"
@@ -25,7 +25,7 @@ const (
 type fixture struct {
 	bytes  int
 	best   simd.Routines // for work that is not timed
-	source *blockstore.Source
+	source *blocks.Source
 	err    error
 }
 
@@ -53,7 +53,7 @@ func (f *fixture) pickCount() int { return max(f.bytes/lineBytes, fewestPicks) }
 func (f *fixture) picks(n int) []uint32 { return draw(f.pickCount(), n) }
 
 // groupRows returns n zeroed rows.
-func (f *fixture) groupRows(n, width int) (*blockstore.Rows, error) {
+func (f *fixture) groupRows(n, width int) (*blocks.Rows, error) {
 	rows := f.source.NewRows(width)
 	if err := rows.Grow(n); err != nil {
 		return nil, err

@@ -5,8 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/accumulators"
-	"github.com/blockagg/blockagg/blockstore"
+	_ "github.com/blockagg/blockagg/accumulators" // sets pass.NewStates
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
 	"github.com/blockagg/blockagg/internal/simd"
@@ -38,14 +38,14 @@ type foldValue interface{ int64 | float64 }
 // stateTable is the state of groups that fill the fixture's size, and values to update it with.
 type stateTable struct {
 	pass.States
-	rows   *blockstore.Rows
+	rows   *blocks.Rows
 	inputs []*column.Column
 	groups pass.Groups
 }
 
 func newStateTable[T foldValue](f *fixture, values int, aggs ...pass.Agg) (*stateTable, error) {
 	field, input := columnOf(f, generate(values, func(i int) T { return T(int32(noise(i))) }))
-	states, err := accumulators.Compose(pass.Env{Routines: f.best, Source: f.source}, arrow.NewSchema([]arrow.Field{field}, nil), aggs, false)
+	states, err := pass.NewStates(pass.Env{Routines: f.best, Source: f.source}, arrow.NewSchema([]arrow.Field{field}, nil), aggs, false)
 	if err != nil {
 		return nil, err
 	}

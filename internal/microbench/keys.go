@@ -3,7 +3,7 @@ package microbench
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/groupkeys"
+	_ "github.com/blockagg/blockagg/groupkeys" // sets pass.NewKeys
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
 	"github.com/blockagg/blockagg/internal/simd"
@@ -45,7 +45,7 @@ type switchedTier struct{ simd.Routines }
 func newKeyTable(f *fixture, words, groups int) (keyTable, error) {
 	fields, distinct := keyColumns(f, words, groups, func(row int) int { return row })
 	tier := &switchedTier{f.best}
-	keys, err := groupkeys.Compose(pass.Env{Routines: tier, Source: f.source, Seed: seed}, fields, 0)
+	keys, err := pass.NewKeys(pass.Env{Routines: tier, Source: f.source, Seed: seed}, fields, 0)
 	if err != nil {
 		return keyTable{}, err
 	}

@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/dispatch"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/progress"
 	"github.com/blockagg/blockagg/internal/simd"
 )
@@ -124,7 +124,7 @@ func (t trial) run(duration time.Duration, count int) (Result, error) {
 		result.Timings = append(result.Timings, Timing{Tier: tier})
 	}
 
-	f := &fixture{bytes: t.size.Bytes, best: tiers[len(tiers)-1], source: blockstore.NewSource(blockstore.Options{})}
+	f := &fixture{bytes: t.size.Bytes, best: tiers[len(tiers)-1], source: blocks.NewSource(blocks.Options{})}
 	defer f.source.Close()
 	work, err := t.build(f)
 	if err != nil {

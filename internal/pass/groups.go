@@ -3,7 +3,7 @@ package pass
 import (
 	"unsafe"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/simd"
@@ -36,7 +36,7 @@ type Groups struct {
 }
 
 // Resolve makes g the groups with the given ids, one for each row.
-func (g *Groups) Resolve(routines simd.Routines, store *blockstore.Rows, ids []uint32) {
+func (g *Groups) Resolve(routines simd.Routines, store *blocks.Rows, ids []uint32) {
 	blocks, shift, width := store.Blocks()
 	addresses := g.resize(len(ids))
 	for i := 0; i < len(ids); i += column.PassRows {

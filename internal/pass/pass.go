@@ -10,7 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/simd"
 	"github.com/blockagg/blockagg/internal/tuning"
@@ -19,10 +19,19 @@ import (
 // MaxGroups is the most groups in one table. Ids keep their top bit free for simd.NoGroup.
 const MaxGroups = 1<<31 - 1
 
+// The constructors of the two halves. Packages groupkeys and accumulators set them
+// when they are imported, which keeps these internal types out of their public API.
+var (
+	// NewKeys returns a table whose rows have stateBytes behind each key.
+	NewKeys func(env Env, keys []arrow.Field, stateBytes int) (Keys, error)
+	// NewStates plans the state of aggs over rows of the given schema, or over their state if merging.
+	NewStates func(env Env, schema *arrow.Schema, aggs []Agg, merging bool) (States, error)
+)
+
 // Env is what both halves of one table share.
 type Env struct {
 	Routines simd.Routines
-	Source   *blockstore.Source
+	Source   *blocks.Source
 	Seed     uint64
 	Knobs    tuning.Knobs
 	// ResultsOnly promises that no state column will be asked for.
@@ -75,7 +84,7 @@ type Keys interface {
 
 	// View returns a reader of a table that no longer changes, whose scratch is charged to source.
 	// It looks up keys of the given fields, which must pack as the table's do; nil means those.
-	View(source *blockstore.Source, keys []arrow.Field) (View, error)
+	View(source *blocks.Source, keys []arrow.Field) (View, error)
 }
 
 // View is the methods of Keys that only read. Each goroutine needs its own.

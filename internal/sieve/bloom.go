@@ -35,7 +35,7 @@ func (b bloom) add(hashes ...uint64) {
 	for _, hash := range hashes {
 		block := (*[blockWords]uint32)(b[int(uint32(hash)&b.mask())*blockWords:])
 		for i, salt := range simd.BloomSalts {
-			block[i] |= 1 << (uint32(hash>>32) * salt >> 27)
+			block[i] |= 1 << (uint32(hash>>32) * salt >> simd.BloomShift)
 		}
 	}
 }

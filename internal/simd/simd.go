@@ -82,6 +82,9 @@ type Routines interface {
 	MarkBloom(marks []byte, hashes []uint64, blocks []uint32, mask uint32)
 }
 
+// Built has the routines of each instruction set in this build. Package asm fills it as it is initialised.
+var Built = map[ISA]Routines{}
+
 // Handle carries Routines inside a public type without showing them.
 type Handle struct{ routines Routines }
 

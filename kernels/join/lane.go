@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/kernels"
 )
 
@@ -27,7 +28,7 @@ func (s sink) consume(batch arrow.RecordBatch) error {
 type lane struct {
 	*run
 	ctx      context.Context
-	threads int
+	threads  int
 	maxBytes int64 // of before or after
 	out      sink
 
@@ -135,7 +136,7 @@ type reducer struct {
 }
 
 func (l *lane) newReducer(in *arrow.Schema, cfg kernels.Config, out sink) (*reducer, error) {
-	cfg.Budget, cfg.MaxBytes, cfg.Spill, cfg.BatchRows = l.budget, l.maxBytes, kernels.Spill{}, 0
+	cfg.Budget, cfg.MaxBytes, cfg.Spill, cfg.BatchRows = (*blockstore.Budget)(l.budget), l.maxBytes, kernels.Spill{}, 0
 	partial, err := kernels.New(in, cfg)
 	if err != nil {
 		return nil, err

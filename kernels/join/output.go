@@ -4,7 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
 )
@@ -37,7 +37,7 @@ type output struct {
 	repeats                 bool // a fact row may be listed twice
 }
 
-func (o *output) init(t *Table, s *shape, source *blockstore.Source) (err error) {
+func (o *output) init(t *Table, s *shape, source *blocks.Source) (err error) {
 	*o = output{
 		shape: s, facts: column.NewBinder(s.keys.schema, s.positions, t.env.Routines), readers: make([]column.Reader, len(s.positions)),
 		out: column.Output{Allocator: t.cfg.Allocator}, repeats: t.duplicates,

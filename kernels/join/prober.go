@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -19,7 +19,7 @@ import (
 // the probers of one table are independent of each other.
 type Prober struct {
 	table  *Table // nil once closed
-	source *blockstore.Source
+	source *blocks.Source
 	binder *keyBinder
 	keys   pass.View
 	meters meters
@@ -35,7 +35,7 @@ func (t *Table) newProber(s *shape) (*Prober, error) {
 	if err := t.lend(); err != nil {
 		return nil, err
 	}
-	p := &Prober{table: t, source: blockstore.NewSource(blockstore.Options{Budget: t.budget}), binder: s.keys.newBinder(t.env.Routines)}
+	p := &Prober{table: t, source: blocks.NewSource(blocks.Options{Budget: t.budget}), binder: s.keys.newBinder(t.env.Routines)}
 	p.meters = newMeters(s.keys.fields, s.factFields, p.source, t.budget.Limit())
 	var err error
 	if err = p.init(t, s, p.source); err == nil {

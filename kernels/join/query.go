@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -43,7 +43,7 @@ type Query struct {
 // plan is a Query that has been checked, with a table that is still empty.
 type plan struct {
 	Query
-	budget *blockstore.Budget
+	budget *blocks.Budget
 	table  *Table
 	schema *arrow.Schema // of the result
 
@@ -74,7 +74,7 @@ func newPlan(fact, dimension *arrow.Schema, q Query) (*plan, error) {
 		return nil, fault.New(kernels.ErrConfig, "a join's key columns cannot change, so it takes no IsKey")
 	}
 	q.On, q.Aggregation.Keys, q.Aggregation.Aggs = slices.Clone(q.On), slices.Clone(q.Aggregation.Keys), slices.Clone(q.Aggregation.Aggs)
-	p := &plan{Query: q, budget: q.Aggregation.Budget.Sub(q.Aggregation.MaxBytes)}
+	p := &plan{Query: q, budget: (*blocks.Budget)(q.Aggregation.Budget).Sub(q.Aggregation.MaxBytes)}
 	schemas, err := newSchemas(fact, dimension, q.On)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/blockagg/blockagg/blockstore"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/feed"
@@ -57,7 +58,7 @@ func (r *run) aggregate() (*kernels.Reader, error) {
 	if r.pushed != nil {
 		cfg = r.pushed.Final
 	}
-	cfg.Budget, cfg.MaxBytes = r.budget, 0
+	cfg.Budget, cfg.MaxBytes = (*blockstore.Budget)(r.budget), 0
 	if limit := r.budget.Limit(); limit > 0 {
 		// A quarter is for the probers, and another for the tables before them.
 		quarter := max((limit-r.budget.Used())/4, 1)

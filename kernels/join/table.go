@@ -11,8 +11,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/blockstore"
-	"github.com/blockagg/blockagg/groupkeys"
+	_ "github.com/blockagg/blockagg/groupkeys" // sets pass.NewKeys
+	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
@@ -36,12 +36,12 @@ const (
 type Table struct {
 	cfg    Config
 	env    pass.Env
-	budget *blockstore.Budget
+	budget *blocks.Budget
 	shape  *shape // of the probers that NewProber makes
 
-	keys       pass.Keys        // the distinct keys, each with a chain behind it
-	values     pass.Keys        // the output's dimension columns, a row for each of the dimension's; nil if there are none
-	links      *blockstore.Rows // a row's successor in its chain, plus one, as far as the last row that has one
+	keys       pass.Keys    // the distinct keys, each with a chain behind it
+	values     pass.Keys    // the output's dimension columns, a row for each of the dimension's; nil if there are none
+	links      *blocks.Rows // a row's successor in its chain, plus one, as far as the last row that has one
 	rows       int
 	duplicates bool
 
@@ -75,7 +75,7 @@ func New(fact, dimension *arrow.Schema, cfg Config) (*Table, error) {
 		}
 		names = cfg.Columns
 	}
-	t, err := newTable(schemas, cfg, cfg.Budget.Sub(cfg.MaxBytes), names, places, nil)
+	t, err := newTable(schemas, cfg, (*blocks.Budget)(cfg.Budget).Sub(cfg.MaxBytes), names, places, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func findAll(schemas sides.Schemas, names []string) ([]sides.Place, error) {
 }
 
 // newTable keeps the columns among places that are the dimension's, and with a filter's position, only the rows where it is true.
-func newTable(schemas sides.Schemas, cfg Config, budget *blockstore.Budget, names []string, places []sides.Place, filter []int) (*Table, error) {
+func newTable(schemas sides.Schemas, cfg Config, budget *blocks.Budget, names []string, places []sides.Place, filter []int) (*Table, error) {
 	if cfg.BatchRows < 0 || cfg.MaxBytes < 0 {
 		return nil, fault.New(kernels.ErrConfig, "BatchRows and MaxBytes cannot be negative")
 	}
@@ -122,16 +122,16 @@ func newTable(schemas sides.Schemas, cfg Config, budget *blockstore.Budget, name
 	}
 
 	cfg.BatchRows = min(cmp.Or(cfg.BatchRows, maxBatchRows), maxBatchRows)
-	routines, source := simd.Handle(handle).Routines(), blockstore.NewSource(blockstore.Options{Allocator: cfg.Allocator, Budget: budget})
+	routines, source := simd.Handle(handle).Routines(), blocks.NewSource(blocks.Options{Allocator: cfg.Allocator, Budget: budget})
 	t := &Table{
 		cfg: cfg, budget: budget, links: source.NewRows(8), valueCount: len(fields), meters: newMeters(keys.fields, fields, source, budget.Limit()),
 		env:       pass.Env{Routines: routines, Source: source, Seed: rand.Uint64(), Knobs: tuning.Knobs{OutputBytes: outputBytes}},
 		keyBinder: keys.newBinder(routines), valueBinder: column.NewBinder(schemas.Dimension, append(positions, filter...), routines),
 	}
-	if t.keys, err = groupkeys.Compose(t.env, keys.fields, cast.SizeOf[chain]()); err == nil && len(fields) > 0 {
+	if t.keys, err = pass.NewKeys(t.env, keys.fields, cast.SizeOf[chain]()); err == nil && len(fields) > 0 {
 		verbatim := t.env
 		verbatim.Verbatim = true
-		t.values, err = groupkeys.Compose(verbatim, fields, 0)
+		t.values, err = pass.NewKeys(verbatim, fields, 0)
 	}
 	if err == nil {
 		err = source.Charge(keys.scratchBytes())

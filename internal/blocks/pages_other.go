@@ -1,6 +1,6 @@
 //go:build !unix && !windows
 
-package blockstore
+package blocks
 
 import "errors"
 

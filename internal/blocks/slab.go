@@ -1,4 +1,4 @@
-package blockstore
+package blocks
 
 import "unsafe"
 

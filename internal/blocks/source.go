@@ -1,4 +1,4 @@
-// Package blockstore keeps pointer-free state in blocks that are never copied
+// Package blocks keeps pointer-free state in blocks that are never copied
 // once full, and that can be freed one at a time.
 //
 // A [Source] accounts for one owner's memory against a [Budget]. A [Pool] hands
@@ -12,7 +12,7 @@
 // made from it, alive for as long as you use the bytes.
 //
 // Only Budget is safe for concurrent use.
-package blockstore
+package blocks
 
 import (
 	"cmp"

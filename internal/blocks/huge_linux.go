@@ -1,4 +1,4 @@
-package blockstore
+package blocks
 
 import "golang.org/x/sys/unix"
 

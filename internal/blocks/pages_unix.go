@@ -1,6 +1,6 @@
 //go:build unix
 
-package blockstore
+package blocks
 
 import "golang.org/x/sys/unix"
 

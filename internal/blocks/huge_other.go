@@ -1,5 +1,5 @@
 //go:build !linux
 
-package blockstore
+package blocks
 
 func adviseHugePages([]byte) {}
