@@ -153,7 +153,7 @@ func (c *Consumer) mark(batch arrow.RecordBatch, copyCost float64) (n, passed in
 		elapsed := c.cfg.now().Sub(start)
 		f.stats.RowsTested, f.stats.RowsRejected = f.stats.RowsTested+int64(passed), f.stats.RowsRejected+int64(passed-left)
 		f.stats.Elapsed += elapsed
-		if !c.cfg.NeverPause && f.pacer.pausesAfter(passed, c.saving(n, left, copyCost)-c.saving(n, passed, copyCost)-elapsed) {
+		if !c.cfg.NeverPause && f.pacer.pausesAfter(passed, c.saving(n, left, copyCost)-c.saving(n, passed, copyCost), elapsed) {
 			f.stats.Pauses++
 		}
 		passed = left

@@ -125,11 +125,11 @@ func TestAFilterThatDoesNotPayIsPausedAndRetried(t *testing.T) {
 	}
 	consumer, err := dynfilter.NewConsumer(useless.Schema(), cfg)
 	succeed(t, err)
-	got := history(consumer, useless, 10) + history(consumer, useful, 19) + history(consumer, useless, 10)
-	if want := "T........T................TTTT........T"; got != want {
+	got := history(consumer, useless, 11) + history(consumer, useful, 19) + history(consumer, useless, 11)
+	if want := "TT........T................TTTTT........T"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if stats := consumer.Stats()[0]; stats.Pauses != 4 || stats.RowsTested != 7*n || stats.Elapsed != 7*n {
+	if stats := consumer.Stats()[0]; stats.Pauses != 4 || stats.RowsTested != 9*n || stats.Elapsed != 9*n {
 		t.Errorf("got %+v", stats)
 	}
 
