@@ -80,8 +80,9 @@ func countRows(footer *metadata.FileMetaData) (int64, error) {
 		if rows < 0 {
 			return 0, fmt.Errorf("row group %d claims %d rows", i, rows)
 		}
-		for _, chunk := range group.Columns {
-			if chunk.IsSetMetaData() && chunk.MetaData.NumValues < rows {
+		for leaf, chunk := range group.Columns {
+			repeats := leaf >= footer.Schema.NumColumns() || footer.Schema.Column(leaf).MaxRepetitionLevel() > 0
+			if chunk.IsSetMetaData() && (chunk.MetaData.NumValues < rows || chunk.MetaData.NumValues > rows && !repeats) {
 				return 0, fmt.Errorf("row group %d claims %d rows but has a column of %d", i, rows, chunk.MetaData.NumValues)
 			}
 		}
