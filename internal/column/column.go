@@ -92,6 +92,9 @@ func (c *Column) Len() int {
 	return c.length
 }
 
+// Routines returns those of the column's tier.
+func (c *Column) Routines() simd.Routines { return c.routines }
+
 // MayHaveNulls reports whether any row can be null.
 func (c *Column) MayHaveNulls() bool {
 	for ; c.entries != nil; c = c.entries {

@@ -22,6 +22,9 @@ const (
 	passedRowCost = 100 * time.Nanosecond
 )
 
+// A bound that so many batches in a row have moved, as sorted input does, rejects nothing. Only one in as many is then watched.
+const restlessBatches = 16
+
 // filters ties a run's producers of dynamic filters to its fact scan and to the coordinator.
 // A filter that cannot serve the query is left out; the query's own checks report what is wrong with it.
 type filters struct {
@@ -140,9 +143,17 @@ func (f *filters) extremes(rows array.RecordReader) array.RecordReader {
 	if tighten == nil {
 		return rows
 	}
+	streak := 0 // batches since one that left the bound as it was
 	return &tap{RecordReader: rows, see: func(batch arrow.RecordBatch) {
-		if extremes.Add(batch) == nil { // the aggregation will refuse it too
-			tighten(extremes.Filter())
+		if streak++; streak > restlessBatches && streak%restlessBatches != 0 {
+			return
+		}
+		before := extremes.Filter()
+		if extremes.Add(batch) != nil { // the aggregation will refuse it too
+			return
+		}
+		if tighten(extremes.Filter()); extremes.Filter() == before {
+			streak = 0
 		}
 	}}
 }

@@ -32,10 +32,16 @@ func fullBloom() bloom { return slices.Repeat(bloom{^uint32(0)}, blockWords) }
 func (b bloom) mask() uint32 { return uint32(len(b)/blockWords - 1) }
 
 func (b bloom) add(hashes ...uint64) {
+	const shift = simd.BloomShift
+	mask, salts := b.mask(), simd.BloomSalts
 	for _, hash := range hashes {
-		block := (*[blockWords]uint32)(b[int(uint32(hash)&b.mask())*blockWords:])
-		for i, salt := range simd.BloomSalts {
-			block[i] |= 1 << (uint32(hash>>32) * salt >> simd.BloomShift)
+		block, high := (*[blockWords]uint32)(b[int(uint32(hash)&mask)*blockWords:]), uint32(hash>>32)
+		// Unrolled, so that the cache misses of several keys overlap.
+		for i := 0; i < blockWords; i += 4 {
+			block[i] |= 1 << (high * salts[i] >> shift)
+			block[i+1] |= 1 << (high * salts[i+1] >> shift)
+			block[i+2] |= 1 << (high * salts[i+2] >> shift)
+			block[i+3] |= 1 << (high * salts[i+3] >> shift)
 		}
 	}
 }

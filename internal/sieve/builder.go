@@ -19,8 +19,8 @@ type Builder struct {
 	maxBytes   int
 	parts      int
 
-	// Hashes wait in pending, so that few keys never cost a large filter. Past maxBytes/8 they go to large.
-	pending []uint64
+	// Hashes wait in pending, so that the filter is made at its right size. Past maxBytes of them they go to large.
+	pending [][]uint64
 	large   bloom
 	window  windowedBitmap
 	rows    int
@@ -65,16 +65,26 @@ func (b *Builder) Add(keys []*column.Column, w column.Window) {
 	}
 	hashes := column.Scratch(&b.hashes, w.N)
 	b.hasher.Hash(hashes, keys, w)
-	if b.rows += w.N; b.large == nil && 8*b.rows > b.maxBytes/8 {
-		b.large = newBloom(b.maxBytes, b.maxBytes)
-		b.large.add(b.pending...)
-		b.pending = nil
+	if b.rows += w.N; b.large == nil && b.rows > b.maxBytes/8 {
+		b.large, b.pending = b.bloomOfPending(b.maxBytes), nil
 	}
 	if b.large != nil {
 		b.large.add(hashes...)
-	} else {
-		b.pending = append(b.pending, hashes...)
+		return
 	}
+	if last := len(b.pending) - 1; last >= 0 && len(b.pending[last]) < column.PassRows/2 {
+		b.pending[last] = append(b.pending[last], hashes...)
+	} else {
+		b.pending = append(b.pending, slices.Clone(hashes))
+	}
+}
+
+func (b *Builder) bloomOfPending(keys int) bloom {
+	all := newBloom(keys, b.maxBytes)
+	for _, hashes := range b.pending {
+		all.add(hashes...)
+	}
+	return all
 }
 
 func (b *Builder) matchable(keys []*column.Column, w column.Window) column.Window {
@@ -158,8 +168,7 @@ func (b *Builder) Filter() *Filter {
 	default:
 		all := slices.Clone(b.large)
 		if all == nil {
-			all = newBloom(min(len(b.pending), b.maxBytes/b.parts)*b.parts, b.maxBytes)
-			all.add(b.pending...)
+			all = b.bloomOfPending(min(b.rows, b.maxBytes/b.parts) * b.parts)
 		}
 		if all = all.shrunk(goodFill / float64(b.parts)); all.fill() <= uselessFill {
 			k.blooms = []bloom{all}

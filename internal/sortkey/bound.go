@@ -3,6 +3,7 @@ package sortkey
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
@@ -16,7 +17,8 @@ type Bound struct {
 	words  []uint64 // of a decimal, as in its key
 	text   []byte
 
-	passed, merged []uint32
+	passed, merged, leading []uint32
+	sorted                  []uint64
 }
 
 // NewBound returns a Bound for the keys that e makes. It must be Set before use, and shares e's scratch.
@@ -63,6 +65,20 @@ func (b *Bound) Passing(first *column.Column, w column.Window) []uint32 {
 		return column.Union(&b.merged, passed, nulls, w.N)
 	}
 	return column.Without(passed, nulls)
+}
+
+// Leading lists the rows of a window that tie with or come before its nth, by
+// the first column alone. It returns nil for a column whose order takes longer to find.
+func (b *Bound) Leading(first *column.Column, w column.Window, n int) []uint32 {
+	p := b.part
+	if p.reader.Seek(first, w); p.Kind.IsBytes() || p.Width > 8 || len(p.reader.Nulls) > 0 {
+		return nil
+	}
+	ranks := p.rank()
+	sorted := column.Scratch(&b.sorted, w.N)
+	copy(sorted, ranks)
+	slices.Sort(sorted)
+	return passingRanks(column.Scratch(&b.leading, w.N), ranks, sorted[n-1])
 }
 
 func passingRanks(passed []uint32, ranks []uint64, bound uint64) []uint32 {

@@ -32,9 +32,7 @@ func (h *Hasher) Hash(hashes []uint64, keys []*column.Column, w column.Window) {
 	hashes = hashes[:w.N]
 	clear(hashes)
 	for _, key := range keys {
-		for i, word := range h.Words(key, w) {
-			hashes[i] = simd.Absorb(hashes[i], word)
-		}
+		key.Routines().Absorb(hashes, h.Words(key, w))
 	}
 }
 

@@ -35,6 +35,12 @@ func (s *selector) choose(columns []*column.Column, w column.Window) (column.Win
 			w = w.Pick(passed)
 		}
 	}
+	// Every row beats the bound when the input runs against the order, as in a search for the latest.
+	if w.N/2 > s.limit {
+		if leading := s.first.Leading(columns[0], w, s.limit); leading != nil {
+			w = w.Pick(leading)
+		}
+	}
 	s.encoded += int64(w.N)
 	keys, chosen := s.encoder.Encode(columns, w), column.Scratch(&s.chosen, w.N)[:0]
 	for i, key := range keys {
@@ -44,7 +50,6 @@ func (s *selector) choose(columns []*column.Column, w column.Window) (column.Win
 		}
 	}
 	if len(chosen) > s.limit {
-		// Every row beats the bound when the input runs against the order, as in a search for the latest.
 		slices.SortFunc(chosen, func(a, b uint32) int { return cmp.Or(bytes.Compare(keys[a], keys[b]), cmp.Compare(a, b)) })
 		chosen = chosen[:s.limit]
 		slices.Sort(chosen)
