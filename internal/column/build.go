@@ -13,41 +13,6 @@ import (
 	"github.com/blockagg/blockagg/internal/fault"
 )
 
-// presented is the values of an array as a Reader presents them. A null's string is empty.
-type presented struct {
-	Layout
-	n     int
-	fixed []byte
-	texts [][]byte
-	nulls []uint32
-}
-
-func newPresented(typ arrow.DataType) *presented { return &presented{Layout: storageOf(typ).Layout} }
-
-func (v *presented) at(i int) []byte {
-	if v.Kind.IsBytes() {
-		return v.texts[i]
-	}
-	return v.fixed[i*v.Width:][:v.Width]
-}
-
-func (v *presented) add(value []byte) {
-	if v.n++; v.Kind.IsBytes() {
-		v.texts = append(v.texts, value)
-	} else {
-		v.fixed = append(v.fixed, value...)
-	}
-}
-
-func (v *presented) addNull() {
-	v.nulls = append(v.nulls, uint32(v.n))
-	if v.n++; v.Kind.IsBytes() {
-		v.texts = append(v.texts, nil)
-	} else {
-		v.fixed = append(v.fixed, make([]byte, v.Width)...)
-	}
-}
-
 // FromFixed is the inverse of Reader.Values. It copies.
 func (o *Output) FromFixed(typ arrow.DataType, values []byte, nulls []uint32) *array.Data {
 	l := storageOf(typ).Layout
@@ -205,15 +170,6 @@ func (o *Output) structs(typ arrow.DataType, v *presented) *array.Data {
 		children = append(children, o.build(field.Type, values))
 	}
 	return o.parent(typ, v.n, v.nulls, children)
-}
-
-// Largest returns the largest integer in layout l that is also an int32.
-func (l Layout) Largest() int {
-	bits := 8 * l.Width
-	if l.Kind.IsSigned() {
-		bits--
-	}
-	return int(int64(1)<<min(bits, 31) - 1)
 }
 
 func (o *Output) dictionary(typ arrow.DataType, v *presented) *array.Data {

@@ -1,7 +1,6 @@
 package column
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -228,38 +227,4 @@ func checkOffsets[T int32 | int64](offsets []T, ascending bool, size int) error 
 		return fmt.Errorf("offset %d is past the end of its data, %d", last, size)
 	}
 	return nil
-}
-
-// Integer returns value i of integers in layout l. A uint64 keeps its bits.
-func (l Layout) Integer(values []byte, i int) int64 {
-	var value uint64
-	switch l.Width {
-	case 1:
-		value = uint64(values[i])
-	case 2:
-		value = uint64(cast.Slice[uint16](values)[i])
-	case 4:
-		value = uint64(cast.Slice[uint32](values)[i])
-	default:
-		value = cast.Slice[uint64](values)[i]
-	}
-	if unused := 64 - 8*l.Width; l.Kind.IsSigned() {
-		return int64(value<<unused) >> unused
-	}
-	return int64(value)
-}
-
-// IntegerBytes returns value in layout l, using scratch.
-func (l Layout) IntegerBytes(scratch *[8]byte, value uint64) []byte {
-	switch l.Width {
-	case 1:
-		scratch[0] = byte(value)
-	case 2:
-		binary.NativeEndian.PutUint16(scratch[:], uint16(value))
-	case 4:
-		binary.NativeEndian.PutUint32(scratch[:], uint32(value))
-	default:
-		binary.NativeEndian.PutUint64(scratch[:], value)
-	}
-	return scratch[:l.Width]
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/column"
-	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/simd"
 )
 
@@ -101,44 +100,4 @@ func (l *RowList) Over(data []byte, size int) []Row {
 		addresses[i] = uintptr(unsafe.Pointer(&data[i*size]))
 	}
 	return l.groups.Rows
-}
-
-// CheckIDs checks ids that a caller of a public package supplied.
-func CheckIDs(ids []uint32, groups int) error {
-	for _, id := range ids {
-		if int64(id) >= int64(groups) {
-			return fault.New(fault.ErrInvalidInput, "there is no group %d among %d", id, groups)
-		}
-	}
-	return nil
-}
-
-// Sizes collects the bytes that groups take outside their rows. It costs nothing while none do.
-type Sizes struct {
-	bytes []int64
-	inUse bool
-}
-
-// Of returns the sizes so far of g's groups, to add to.
-func (s *Sizes) Of(g *Groups) []int64 {
-	bytes := column.Scratch(&s.bytes, len(g.Rows))
-	if !s.inUse {
-		clear(bytes)
-		s.inUse = true
-	}
-	return bytes
-}
-
-// Cut shortens g to the groups that fit in limit bytes, but at least one, and readies s for other groups.
-func (s *Sizes) Cut(g *Groups, rowBytes, limit int64) {
-	if !s.inUse {
-		return
-	}
-	s.inUse = false
-	for i, size := range s.bytes[:len(g.Rows)] {
-		if limit -= size + rowBytes; limit < 0 {
-			g.IDs, g.Rows = g.IDs[:max(i, 1)], g.Rows[:max(i, 1)]
-			return
-		}
-	}
 }

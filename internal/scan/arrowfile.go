@@ -2,7 +2,6 @@ package scan
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 )
 
@@ -66,13 +65,3 @@ func (d *arrowFileDecoder) decode(part int, emit emitFunc) error {
 }
 
 func (d *arrowFileDecoder) close() { _ = d.input.Close() }
-
-func project(batch arrow.RecordBatch, columns []column) []arrow.Array {
-	chosen := make([]arrow.Array, len(columns))
-	for i, c := range columns {
-		if chosen[i] = batch.Column(c.index); nestsDictionaries(chosen[i].DataType(), false) {
-			chosen[i] = array.MakeFromData(detached(chosen[i].Data()))
-		}
-	}
-	return chosen
-}

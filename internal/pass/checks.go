@@ -25,3 +25,13 @@ func CheckNames(keys []arrow.Field, states States) error {
 	}
 	return nil
 }
+
+// CheckIDs checks ids that a caller of a public package supplied.
+func CheckIDs(ids []uint32, groups int) error {
+	for _, id := range ids {
+		if int64(id) >= int64(groups) {
+			return fault.New(fault.ErrInvalidInput, "there is no group %d among %d", id, groups)
+		}
+	}
+	return nil
+}

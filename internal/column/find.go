@@ -1,0 +1,47 @@
+package column
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/fault"
+)
+
+// Find returns the position of the one column with the given name.
+func Find(schema *arrow.Schema, name string) (int, error) {
+	switch found := schema.FieldIndices(name); len(found) {
+	case 1:
+		return found[0], nil
+	case 0:
+		return 0, fault.New(fault.ErrConfig, "no column %q: the columns are %s", name, Names(schema))
+	default:
+		return 0, fault.New(fault.ErrConfig, "column name %q is ambiguous: %d columns have it", name, len(found))
+	}
+}
+
+// FindAll returns the positions and fields of the named columns.
+func FindAll(schema *arrow.Schema, names []string) (positions []int, fields []arrow.Field, err error) {
+	if schema == nil {
+		return nil, nil, fault.New(fault.ErrConfig, "the schema is nil")
+	}
+	positions, fields = make([]int, 0, len(names)), make([]arrow.Field, 0, len(names))
+	for _, name := range names {
+		position, err := Find(schema, name)
+		if err != nil {
+			return nil, nil, err
+		}
+		positions, fields = append(positions, position), append(fields, schema.Field(position))
+	}
+	return positions, fields, nil
+}
+
+// Names lists a schema's column names for a message.
+func Names(schema *arrow.Schema) string {
+	names := make([]string, schema.NumFields())
+	for i := range names {
+		names[i] = strconv.Quote(schema.Field(i).Name)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,103 @@
+package column
+
+import "github.com/blockagg/blockagg/internal/cast"
+
+// Values returns the window's fixed-width values, with anything beneath its nulls.
+func (r *Reader) Values() []byte {
+	c, w := r.column, r.at
+	switch {
+	case r.values != nil:
+	case c.Kind == Bool:
+		r.values = scratchBytes(&r.gathered, w.N, 1)
+		unpackBits(r.values, c.values, c.bitOffset+w.Start, w.Sel)
+	case c.form == halfForm:
+		r.values = scratchBytes(&r.gathered, w.N, 4)
+		halves, singles := cast.Slice[uint16](c.values), cast.Slice[uint32](r.values)
+		for i := range singles {
+			singles[i] = widenHalf(halves[r.row(i)])
+		}
+	case w.Sel == nil:
+		r.values = c.values[w.Start*c.Width:][:w.N*c.Width]
+	default:
+		r.values = scratchBytes(&r.gathered, w.N, c.Width)
+		c.gather(r.values, c.values[w.Start*c.Width:], w.Sel)
+	}
+	return r.values
+}
+
+// NotTrue lists the rows of a Bool window that are false or null.
+func (r *Reader) NotTrue() []uint32 {
+	rows, k := Scratch(&r.notTrue, r.at.N), 0
+	for i, value := range r.Filled(zeros[:1]) {
+		rows[k] = uint32(i)
+		k += int(value ^ 1)
+	}
+	return rows[:k]
+}
+
+// Filled returns Values with neutral in place of each null. It is valid until the next call.
+func (r *Reader) Filled(neutral []byte) []byte {
+	if len(r.Nulls) == 0 {
+		return r.Values()
+	}
+	filled := scratchBytes(&r.filled, r.at.N, len(neutral))
+	copy(filled, r.Values())
+	switch len(neutral) {
+	case 1:
+		fill[uint8](filled, neutral, r.Nulls)
+	case 2:
+		fill[uint16](filled, neutral, r.Nulls)
+	case 4:
+		fill[uint32](filled, neutral, r.Nulls)
+	case 8:
+		fill[uint64](filled, neutral, r.Nulls)
+	default:
+		for _, i := range r.Nulls {
+			copy(filled[int(i)*len(neutral):], neutral)
+		}
+	}
+	return filled
+}
+
+func fill[T any](data, neutral []byte, rows []uint32) {
+	values, value := cast.Slice[T](data), cast.Slice[T](neutral)[0]
+	for _, i := range rows {
+		values[i] = value
+	}
+}
+
+func (c *Column) gather(dst, src []byte, sel []uint32) {
+	switch c.Width {
+	case 1:
+		gather[uint8](dst, src, sel)
+	case 2:
+		gather[uint16](dst, src, sel)
+	case 4:
+		c.routines.Gather32(cast.Slice[uint32](dst), cast.Slice[uint32](src), sel)
+	case 8:
+		c.routines.Gather64(cast.Slice[uint64](dst), cast.Slice[uint64](src), sel)
+	case 16:
+		gather[[2]uint64](dst, src, sel)
+	default:
+		for i, position := range sel {
+			copy(dst[i*c.Width:][:c.Width], src[int(position)*c.Width:])
+		}
+	}
+}
+
+func gather[T any](dst, src []byte, sel []uint32) {
+	to, from := cast.Slice[T](dst)[:len(sel)], cast.Slice[T](src)
+	for i, position := range sel {
+		to[i] = from[position]
+	}
+}
+
+func unpackBits(dst, bitmap []byte, first int, sel []uint32) {
+	for i := range dst {
+		bit := first + i
+		if sel != nil {
+			bit = first + int(sel[i])
+		}
+		dst[i] = bitmap[bit>>3] >> (bit & 7) & 1
+	}
+}
