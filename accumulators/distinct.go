@@ -3,7 +3,6 @@ package accumulators
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
@@ -107,34 +106,5 @@ func (c *distinct) drain(id int) { c.pairs.shed(4 * float64(id) / float64(max(c.
 func (c *distinct) clear() {
 	if c.pairs.clear(); c.lists != nil {
 		c.lists.clear()
-	}
-}
-
-// keyBits widens the listed values to words that are equal if the values are as keys. Adding 0 turns -0 into +0.
-func keyBits(dst []uint64, in *input, rows []uint32, stride int) {
-	switch data := in.Values(); {
-	case in.Kind == column.Float64:
-		for k, values := 0, cast.Slice[float64](data); k < len(rows); k++ {
-			dst[k*stride] = rankFloat64(values[rows[k]] + 0)
-		}
-	case in.Kind == column.Float32:
-		for k, values := 0, cast.Slice[float32](data); k < len(rows); k++ {
-			dst[k*stride] = uint64(rankFloat32(values[rows[k]] + 0))
-		}
-	case in.Width == 1:
-		widenBits[uint8](dst, data, rows, stride)
-	case in.Width == 2:
-		widenBits[uint16](dst, data, rows, stride)
-	case in.Width == 4:
-		widenBits[uint32](dst, data, rows, stride)
-	default:
-		widenBits[uint64](dst, data, rows, stride)
-	}
-}
-
-func widenBits[T uint8 | uint16 | uint32 | uint64](dst []uint64, data []byte, rows []uint32, stride int) {
-	values := cast.Slice[T](data)
-	for k, i := range rows {
-		dst[k*stride] = uint64(values[i])
 	}
 }

@@ -33,15 +33,6 @@ func planByPosition(p *planner, part string, last bool) error {
 	return nil
 }
 
-// readablePart finds a state column that may have any supported type.
-func (p *planner) readablePart(part string) (*input, error) {
-	in, _, err := p.statePart(part)
-	if err == nil && in.Kind == column.Unsupported {
-		return nil, p.unsupported(in)
-	}
-	return in, err
-}
-
 // byPosition keeps each group's first value, or its last.
 type byPosition struct {
 	*held

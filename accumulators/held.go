@@ -77,9 +77,6 @@ func (h *held) discard(g *pass.Groups) {
 	}
 }
 
-// nullList returns an empty list with room for n rows, which is valid until the next output is written.
-func (s *set) nullList(n int) []uint32 { return column.Scratch(&s.nullScratch, n)[:0] }
-
 // unseen lists in buffer the groups whose flag is not set.
 func unseen(buffer *[]uint32, g *pass.Groups, seen *slot) []uint32 {
 	list := column.Scratch(buffer, len(g.Rows))[:0]
@@ -89,33 +86,4 @@ func unseen(buffer *[]uint32, g *pass.Groups, seen *slot) []uint32 {
 		}
 	}
 	return list
-}
-
-func emitTexts(out *column.Output, typ arrow.DataType, g *pass.Groups, at *slot, nulls []uint32) arrow.ArrayData {
-	var bytes int64
-	for _, row := range g.Rows {
-		bytes += int64(pass.At[text](row, at.offset).size)
-	}
-	w := newTextWriter(out, typ, len(g.Rows), bytes, nil)
-	if w == nil {
-		return nil
-	}
-	for _, row := range g.Rows {
-		w.add(pass.At[text](row, at.offset).bytes())
-	}
-	return w.array(nulls)
-}
-
-func measureTexts(at *slot) func([]int64, *pass.Groups) {
-	return func(sizes []int64, g *pass.Groups) {
-		for i, row := range g.Rows {
-			sizes[i] += int64(pass.At[text](row, at.offset).size)
-		}
-	}
-}
-
-func (s *store) freeTexts(g *pass.Groups, at *slot) {
-	for i, row := range g.Rows {
-		pass.At[text](row, at.offset).free(s, g.IDs[i])
-	}
 }

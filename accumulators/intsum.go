@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/blockagg/blockagg/internal/cast"
-	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
 )
 
@@ -140,8 +139,4 @@ func (c *mergedSum) sums(dst []int128, g *pass.Groups) {
 			dst[i] = decimal38
 		}
 	}
-}
-
-func (p *planner) overflow(typ string) error {
-	return fault.New(fault.ErrOverflow, "aggregate %q: a sum overflows %s", p.agg.Name, typ)
 }

@@ -244,26 +244,31 @@ func (s *pairs) shed(share float64) {
 	}
 }
 
-// poolAllocator lets one Source draw on another, and so on its budget and on what it has set aside.
-type poolAllocator struct{ pool *blocks.Pool }
-
-// Allocate reports failure by panicking, as Arrow's allocators do. The Source that called turns that into an error.
-func (a poolAllocator) Allocate(size int) []byte {
-	block, err := a.pool.Get(size)
-	if err != nil {
-		panic(err)
+// keyBits widens the listed values to words that are equal if the values are as keys. Adding 0 turns -0 into +0.
+func keyBits(dst []uint64, in *input, rows []uint32, stride int) {
+	switch data := in.Values(); {
+	case in.Kind == column.Float64:
+		for k, values := 0, cast.Slice[float64](data); k < len(rows); k++ {
+			dst[k*stride] = rankFloat64(values[rows[k]] + 0)
+		}
+	case in.Kind == column.Float32:
+		for k, values := 0, cast.Slice[float32](data); k < len(rows); k++ {
+			dst[k*stride] = uint64(rankFloat32(values[rows[k]] + 0))
+		}
+	case in.Width == 1:
+		widenBits[uint8](dst, data, rows, stride)
+	case in.Width == 2:
+		widenBits[uint16](dst, data, rows, stride)
+	case in.Width == 4:
+		widenBits[uint32](dst, data, rows, stride)
+	default:
+		widenBits[uint64](dst, data, rows, stride)
 	}
-	return block
 }
 
-func (a poolAllocator) Reallocate(size int, old []byte) []byte {
-	block := a.Allocate(size)
-	copy(block, old)
-	a.Free(old)
-	return block
+func widenBits[T uint8 | uint16 | uint32 | uint64](dst []uint64, data []byte, rows []uint32, stride int) {
+	values := cast.Slice[T](data)
+	for k, i := range rows {
+		dst[k*stride] = uint64(values[i])
+	}
 }
-
-// AllocatesZeros spares the Source that calls from clearing each block again.
-func (poolAllocator) AllocatesZeros() {}
-
-func (a poolAllocator) Free(block []byte) { a.pool.Put(block) }

@@ -164,3 +164,12 @@ func checkNoNulls(in *input) error {
 	}
 	return nil
 }
+
+// readablePart finds a state column that may have any supported type.
+func (p *planner) readablePart(part string) (*input, error) {
+	in, _, err := p.statePart(part)
+	if err == nil && in.Kind == column.Unsupported {
+		return nil, p.unsupported(in)
+	}
+	return in, err
+}

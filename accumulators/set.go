@@ -40,45 +40,6 @@ type set struct {
 	countScratch []int64
 }
 
-// cell is one piece of state. The interfaces after it are for cells that hold memory outside the rows.
-type cell interface {
-	// update adds the window at which the inputs stand, which has so many rows.
-	update(g *pass.Groups, rows int) error
-}
-
-// grower is a cell whose update allocates.
-type grower interface {
-	// need bounds the bytes that update would allocate for the window at which the inputs stand, with so many groups in all.
-	need(rows, groups int) int64
-}
-
-// tenant is a cell whose update allocates from the store.
-type tenant interface {
-	// demand bounds the bytes that update would ask for, given what need is given.
-	demand(rows, groups int) int64
-}
-
-// holder is a cell whose groups each hold memory.
-type holder interface {
-	// discard frees what g's groups hold.
-	discard(g *pass.Groups)
-}
-
-// drainer is a cell that holds memory for updating, which it can shed once output has reached id.
-type drainer interface{ drain(id int) }
-
-// clearer is a cell that has to know when all groups, already discarded, are forgotten.
-type clearer interface{ clear() }
-
-// cellKey identifies a cell that aggregates can share.
-type cellKey struct {
-	kind string
-	in   *input
-}
-
-// slot is a cell's place in a row.
-type slot struct{ offset, size int }
-
 // output is a result or a part.
 type output struct {
 	field   arrow.Field
@@ -127,22 +88,6 @@ const (
 	wordListBytes = 8 * column.PassRows
 	textListBytes = 24 * column.PassRows
 )
-
-// newSlot reserves size bytes in each row: 1, 2, 4 or a multiple of 8.
-func (s *set) newSlot(size int) *slot {
-	s.slots = append(s.slots, &slot{size: size})
-	return s.slots[len(s.slots)-1]
-}
-
-// share returns the cell of this kind on in, which create makes the first time.
-func share[C cell](s *set, kind string, in *input, create func() C) C {
-	key := cellKey{kind, in}
-	if s.shared[key] == nil {
-		c := create()
-		s.shared[key], s.cells = c, append(s.cells, c)
-	}
-	return s.shared[key].(C)
-}
 
 func (s *set) RowBytes() int  { return s.rowBytes }
 func (s *set) Ordered() bool  { return s.ordered }
@@ -274,3 +219,6 @@ func (s *set) Clear() {
 		}
 	}
 }
+
+// nullList returns an empty list with room for n rows, which is valid until the next output is written.
+func (s *set) nullList(n int) []uint32 { return column.Scratch(&s.nullScratch, n)[:0] }

@@ -5,7 +5,11 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/pass"
 )
 
 const (
@@ -74,4 +78,33 @@ func textDemand(bytes int64) int64 { return 2 * bytes }
 
 func textTooLong(size int) error {
 	return fault.New(fault.ErrLimit, "an aggregate cannot keep a value of %d bytes: the limit is %d", size, longestText)
+}
+
+func emitTexts(out *column.Output, typ arrow.DataType, g *pass.Groups, at *slot, nulls []uint32) arrow.ArrayData {
+	var bytes int64
+	for _, row := range g.Rows {
+		bytes += int64(pass.At[text](row, at.offset).size)
+	}
+	w := newTextWriter(out, typ, len(g.Rows), bytes, nil)
+	if w == nil {
+		return nil
+	}
+	for _, row := range g.Rows {
+		w.add(pass.At[text](row, at.offset).bytes())
+	}
+	return w.array(nulls)
+}
+
+func measureTexts(at *slot) func([]int64, *pass.Groups) {
+	return func(sizes []int64, g *pass.Groups) {
+		for i, row := range g.Rows {
+			sizes[i] += int64(pass.At[text](row, at.offset).size)
+		}
+	}
+}
+
+func (s *store) freeTexts(g *pass.Groups, at *slot) {
+	for i, row := range g.Rows {
+		pass.At[text](row, at.offset).free(s, g.IDs[i])
+	}
 }

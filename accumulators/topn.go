@@ -47,17 +47,6 @@ func planTopN(p *planner, op op, part string) error {
 	return nil
 }
 
-// heap is one group's best values, as ranks or as texts, with the worst at the root.
-type heap struct {
-	// threshold is the least rank that can enter, which turns most values away without leaving the row.
-	threshold       uint64
-	count, capacity uint32
-	entries         piece
-}
-
-func (h *heap) ranks() []uint64 { return valuesAt[uint64](h.entries.start, int(h.count)) }
-func (h *heap) texts() []text   { return valuesAt[text](h.entries.start, int(h.count)) }
-
 // topN keeps each group's n best values.
 type topN struct {
 	*slot
@@ -124,30 +113,6 @@ func (c *topN) addRanks(g *pass.Groups, valid []uint32) error {
 	return nil
 }
 
-// raiseRank puts rank in the heap, whose last place is vacant.
-func raiseRank(heap []uint64, rank uint64) {
-	at := len(heap) - 1
-	for ; at > 0 && heap[(at-1)/2] > rank; at = (at - 1) / 2 {
-		heap[at] = heap[(at-1)/2]
-	}
-	heap[at] = rank
-}
-
-// sinkRank puts rank in the heap instead of its root.
-func sinkRank(heap []uint64, rank uint64) {
-	at := 0
-	for child := 1; child < len(heap); at, child = child, 2*child+1 {
-		if child+1 < len(heap) && heap[child+1] < heap[child] {
-			child++
-		}
-		if heap[child] >= rank {
-			break
-		}
-		heap[at] = heap[child]
-	}
-	heap[at] = rank
-}
-
 func (c *topN) addTexts(g *pass.Groups, valid []uint32) error {
 	for k, value := range c.texts(valid) {
 		h, id := pass.At[heap](g.Rows[valid[k]], c.offset), g.IDs[valid[k]]
@@ -167,26 +132,6 @@ func (c *topN) addTexts(g *pass.Groups, valid []uint32) error {
 		}
 	}
 	return nil
-}
-
-func (c *topN) isWorse(a, b *text) bool { return c.compare(a.bytes(), b.bytes()) < 0 }
-
-func (c *topN) raiseLast(heap []text) {
-	for at := len(heap) - 1; at > 0 && c.isWorse(&heap[at], &heap[(at-1)/2]); at = (at - 1) / 2 {
-		heap[at], heap[(at-1)/2] = heap[(at-1)/2], heap[at]
-	}
-}
-
-func (c *topN) sinkRoot(heap []text) {
-	for at, child := 0, 1; child < len(heap); at, child = child, 2*child+1 {
-		if child+1 < len(heap) && c.isWorse(&heap[child+1], &heap[child]) {
-			child++
-		}
-		if !c.isWorse(&heap[child], &heap[at]) {
-			return
-		}
-		heap[at], heap[child] = heap[child], heap[at]
-	}
 }
 
 // demand uses that a heap's new arrays add up to less than three times the last, which is at most n
@@ -239,17 +184,6 @@ func (c *topN) emit(out *column.Output, typ arrow.DataType, g *pass.Groups) arro
 		}
 	}
 	return shape.around(out, typ, w.array(nil))
-}
-
-// sortTexts sorts a heap from its worst, and returns the size of its strings.
-func (c *topN) sortTexts(heap []text) (bytes int64) {
-	for end := len(heap) - 1; end >= 0; end-- {
-		bytes += int64(heap[0].size)
-		heap[0], heap[end] = heap[end], heap[0]
-		c.sinkRoot(heap[:end])
-	}
-	slices.Reverse(heap)
-	return bytes
 }
 
 // emitFixed writes the n entries of sorted heaps, each heap from its best.
