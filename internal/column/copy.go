@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blockagg/blockagg/internal/cast"
 )
@@ -12,7 +13,7 @@ import (
 // Copy copies the window at which r stands into an array of typ, the column's
 // value type. Its strings must fit in one array.
 func (o *Output) Copy(typ arrow.DataType, r *Reader) *array.Data {
-	if !IsPlain(typ) {
+	if !IsPlain(typ) || r.column.form == viewForm {
 		if !r.column.Kind.IsBytes() {
 			return o.FromFixed(typ, r.Values(), r.Nulls)
 		}
@@ -66,19 +67,20 @@ func copyStrings[T int32 | int64](o *Output, typ arrow.DataType, r *Reader) *arr
 	return o.Array(typ, len(starts), r.Nulls, buffer, copied)
 }
 
-// CopyIndices copies a window of a dictionary column into an array of typ, with int32 indices into the same entries.
+// CopyIndices copies a window of a dictionary column into an array of typ that shares its entries.
+// The indices of typ must be those of the column, or int32.
 func (o *Output) CopyIndices(typ arrow.DataType, r *Reader, c *Column, w Window, entries arrow.ArrayData) *array.Data {
-	x, buffer := c.Indices, o.Buffer(4*w.N)
+	x := c.Indices
 	r.Seek(x, w)
-	x.routines.RangeCodes(cast.Slice[uint32](buffer.Bytes()), r.Filled(zeros[:x.Width]), x.Width, 0, math.MaxUint32, 0)
+	indices := r.Filled(zeros[:x.Width])
+	var buffer *memory.Buffer
+	if storageOf(typ.(*arrow.DictionaryType).IndexType).Width == x.Width {
+		buffer = o.Clone(indices)
+	} else {
+		buffer = o.Buffer(4 * w.N)
+		x.routines.RangeCodes(cast.Slice[uint32](buffer.Bytes()), indices, x.Width, 0, math.MaxUint32, 0)
+	}
 	data := o.Array(typ, w.N, r.Nulls, buffer)
-	data.SetDictionary(entries)
-	return data
-}
-
-// Dictionary returns an array of typ with the given indices, which o has built, into entries that it shares.
-func (o *Output) Dictionary(typ *arrow.DictionaryType, indices *array.Data, entries arrow.ArrayData) *array.Data {
-	data := o.own(array.NewData(typ, indices.Len(), indices.Buffers(), nil, indices.NullN(), 0))
 	data.SetDictionary(entries)
 	return data
 }

@@ -8,6 +8,7 @@ import (
 
 // Spans returns the window's strings: string i is text[starts[i]:ends[i]], in
 // offsets of the column's width. A null's span is valid, but may not be empty.
+// It is not for a column that has Views, whose strings lie in no one text.
 func (r *Reader) Spans() (text, starts, ends []byte) {
 	c, w := r.column, r.at
 	size := w.N * c.Width
@@ -34,17 +35,15 @@ func (r *Reader) makeSpans() {
 	c, n := r.column, r.at.N
 	r.values = scratchBytes(&r.gathered, n, 2*c.Width)
 	spans := cast.Slice[int64](r.values)
-	switch starts, ends := spans[:n], spans[n:]; c.form {
-	case fixedBinaryForm:
-		r.text = c.values
-		for i := range starts {
-			starts[i] = int64(r.row(i) * c.stride)
-			ends[i] = starts[i] + int64(c.stride)
-		}
-	case viewForm:
-		r.spanViews(starts, ends)
-	default:
+	starts, ends := spans[:n], spans[n:]
+	if c.form != fixedBinaryForm {
 		r.serialise(starts, ends)
+		return
+	}
+	r.text = c.values
+	for i := range starts {
+		starts[i] = int64(r.row(i) * c.stride)
+		ends[i] = starts[i] + int64(c.stride)
 	}
 }
 

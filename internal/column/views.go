@@ -71,26 +71,6 @@ func (r *Reader) Views() []byte {
 	return gathered
 }
 
-// spanViews copies the window's strings into one text, unless all lie in the views themselves.
-func (r *Reader) spanViews(starts, ends []int64) {
-	views, longest := cast.Slice[view](r.column.values), uint32(0)
-	for i := range starts {
-		row := r.row(i)
-		starts[i] = int64(row*ViewBytes + 4)
-		ends[i], longest = starts[i]+int64(views[row].size), max(longest, uint32(views[row].size))
-	}
-	if r.text = r.column.values; longest <= InlineView {
-		return
-	}
-	text := r.scratchText[:0]
-	for i := range starts {
-		starts[i] = int64(len(text))
-		text = append(text, r.column.viewAt(r.row(i))...)
-		ends[i] = int64(len(text))
-	}
-	r.text, r.scratchText = text, text
-}
-
 func (r *Reader) viewBytesOver(size int) (total int64) {
 	for i := range r.at.N {
 		if n := len(r.column.viewAt(r.row(i))); n > size {

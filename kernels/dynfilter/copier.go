@@ -67,10 +67,8 @@ func (c *copier) copyRows(batch arrow.RecordBatch, rows []uint32) (arrow.RecordB
 	arrays := make([]arrow.ArrayData, len(c.binder.Columns))
 	for i, values := range c.binder.Columns {
 		typ := c.schema.Field(i).Type
-		if coded, ok := typ.(*arrow.DictionaryType); ok {
-			c.reader.Seek(values.Indices, w)
-			indices := c.out.Copy(coded.IndexType, &c.reader)
-			arrays[i] = c.out.Dictionary(coded, indices, batch.Column(i).Data().Dictionary())
+		if typ.ID() == arrow.DICTIONARY {
+			arrays[i] = c.out.CopyIndices(typ, &c.reader, values, w, batch.Column(i).Data().Dictionary())
 		} else {
 			c.reader.Seek(values, w)
 			arrays[i] = c.out.Copy(typ, &c.reader)
