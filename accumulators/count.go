@@ -163,8 +163,13 @@ func (c *mergedCount) update(g *pass.Groups, _ int) error {
 		*count += values[i]
 		signs |= *count
 	}
+	return checkMergedCounts(c.in, signs)
+}
+
+// checkMergedCounts takes the OR of the counts to which in was added.
+func checkMergedCounts(in *input, signs int64) error {
 	if signs < 0 {
-		return fault.New(fault.ErrOverflow, "column %q: a count overflows int64", c.in.field.Name)
+		return fault.New(fault.ErrOverflow, "column %q: a count overflows int64", in.field.Name)
 	}
 	return nil
 }

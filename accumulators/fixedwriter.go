@@ -18,12 +18,6 @@ const (
 	stepBytes = stepValues * (8 + widestValue + 40)
 )
 
-func storageID(typ arrow.DataType) arrow.Type {
-	if extension, ok := typ.(arrow.ExtensionType); ok {
-		return storageID(extension.StorageType())
-	}
-	return typ.ID()
-}
 
 // fixedWriter makes an array of n fixed-width values, given as a Reader presents them.
 // It writes straight into the array's buffers, so that output needs no copy that grows with it.
@@ -37,7 +31,7 @@ type fixedWriter struct {
 }
 
 func newFixedWriter(out *column.Output, typ arrow.DataType, n int) *fixedWriter {
-	w := &fixedWriter{out: out, typ: typ, id: storageID(typ), n: n, width: column.LayoutOf(typ).Width}
+	w := &fixedWriter{out: out, typ: typ, id: column.WithoutExtension(typ).ID(), n: n, width: column.LayoutOf(typ).Width}
 	switch w.id {
 	case arrow.NULL:
 	case arrow.BOOL:

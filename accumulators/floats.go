@@ -10,10 +10,6 @@ import (
 	"github.com/blockagg/blockagg/internal/column"
 )
 
-func isFloat(id arrow.Type) bool {
-	return id == arrow.FLOAT16 || id == arrow.FLOAT32 || id == arrow.FLOAT64
-}
-
 // maxFloatScale keeps every decimal, and every sum of them, inside the normal range of float64.
 const maxFloatScale = 200
 
@@ -66,7 +62,7 @@ func (p *planner) floatArgs(n int) ([]*floatInput, error) {
 	}
 	floats := make([]*floatInput, n)
 	for i, in := range args {
-		if id := in.valueType().ID(); !isFloat(id) && !arrow.IsInteger(id) && !arrow.IsDecimal(id) {
+		if id := in.valueType().ID(); !arrow.IsFloating(id) && !arrow.IsInteger(id) && !arrow.IsDecimal(id) {
 			return nil, p.unsupported(in)
 		}
 		floats[i] = &floatInput{input: in}

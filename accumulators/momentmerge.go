@@ -7,7 +7,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/blockagg/blockagg/internal/cast"
-	"github.com/blockagg/blockagg/internal/fault"
 	"github.com/blockagg/blockagg/internal/pass"
 )
 
@@ -50,14 +49,6 @@ func (s momentState) counts() []int64 { return cast.Slice[int64](s.count.Values(
 
 func (s momentState) values(part int) []float64 { return cast.Slice[float64](s.parts[part].Values()) }
 
-// checkCounts takes the OR of the merged counts.
-func (s momentState) checkCounts(signs int64) error {
-	if signs < 0 {
-		return fault.New(fault.ErrOverflow, "column %q: a count overflows int64", s.count.field.Name)
-	}
-	return nil
-}
-
 type mergedMoments struct {
 	*slot
 	momentState
@@ -70,7 +61,7 @@ func (c *mergedMoments) update(g *pass.Groups, _ int) error {
 		m.merge(moments{counts[i], means[i], m2s[i]})
 		signs |= m.n
 	}
-	return c.checkCounts(signs)
+	return checkMergedCounts(c.count, signs)
 }
 
 type mergedComoments struct {
@@ -93,5 +84,5 @@ func (c *mergedComoments) update(g *pass.Groups, _ int) error {
 		m.merge(incoming)
 		signs |= m.n
 	}
-	return c.checkCounts(signs)
+	return checkMergedCounts(c.count, signs)
 }

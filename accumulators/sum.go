@@ -37,7 +37,7 @@ func (p *planner) summand() (in *input, part string, err error) {
 		return nil, "", err
 	}
 	switch id := in.valueType().ID(); {
-	case isFloat(id):
+	case arrow.IsFloating(id):
 		return in, partFloatSum, nil
 	case arrow.IsSignedInteger(id):
 		return in, partSignedSum, nil

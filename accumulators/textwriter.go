@@ -25,7 +25,7 @@ type textWriter struct {
 
 // isFlatText reports whether an array of typ has its strings one after another in one buffer.
 func isFlatText(typ arrow.DataType) bool {
-	id := storageID(typ)
+	id := column.WithoutExtension(typ).ID()
 	return arrow.IsBaseBinary(id) || id == arrow.FIXED_SIZE_BINARY
 }
 
@@ -33,7 +33,7 @@ func isFlatText(typ arrow.DataType) bool {
 // It returns nil after failing out.
 func newTextWriter(out *column.Output, typ arrow.DataType, n int, bytes int64, data *memory.Buffer) *textWriter {
 	w := &textWriter{out: out, typ: typ, n: n, data: data}
-	switch id := storageID(typ); {
+	switch id := column.WithoutExtension(typ).ID(); {
 	case !isFlatText(typ):
 		w.texts = make([][]byte, n)
 		return w

@@ -85,12 +85,9 @@ func (c *userCell) planField(p *planner, field reflect.StructField) error {
 	if !p.merging {
 		return nil
 	}
-	in, _, err := p.statePart(part)
-	if err != nil {
-		return err
-	}
-	c.inputs, in.checks = append(c.inputs, in), append(in.checks, checkNoNulls)
-	return p.wantType(in, typ)
+	in, err := p.typedPart(part, typ, checkNoNulls)
+	c.inputs = append(c.inputs, in)
+	return err
 }
 
 // call turns a failure of the user's code into an error that names the aggregate.

@@ -26,8 +26,6 @@ const (
 	Widening Spread = "widening"  // dense for small ids, then wider in two stages
 )
 
-// Spreads lists every spread.
-var Spreads = []Spread{Dense, Sparse, HighBits, Extremes, Widening}
 
 // scramble is a permutation of the 64-bit numbers that looks random.
 func scramble(x uint64) uint64 {

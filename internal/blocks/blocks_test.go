@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blockagg/blockagg/internal/blocks"
+	"github.com/blockagg/blockagg/internal/fault"
 )
 
 // eachSource runs test on the Go heap and slabs, on tiny blocks, and on an allocator.
@@ -94,7 +95,7 @@ func TestHeldBytesAreSafeFromOtherSources(t *testing.T) {
 	if !a.Hold(600) {
 		t.Fatal("600 of 1000 bytes were refused")
 	}
-	if _, err := b.NewPool().Get(500); !errors.Is(err, blocks.ErrLimit) {
+	if _, err := b.NewPool().Get(500); !errors.Is(err, fault.ErrLimit) {
 		t.Errorf("taking held bytes gave %v", err)
 	}
 	if _, err := a.NewPool().Get(100); err != nil {

@@ -1,13 +1,6 @@
 package blocks
 
-import (
-	"sync/atomic"
-
-	"github.com/blockagg/blockagg/internal/fault"
-)
-
-// ErrLimit reports that a budget has no room for a block.
-var ErrLimit = fault.ErrLimit
+import "sync/atomic"
 
 // Budget counts the bytes that its sources hold, and refuses those past a limit.
 // It is safe for concurrent use.

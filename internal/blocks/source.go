@@ -87,7 +87,7 @@ func (s *Source) Charge(n int64) error {
 	case n < 0:
 		s.opts.Budget.release(-n)
 	case n > s.credit && !s.Hold(n-s.credit):
-		return fault.New(ErrLimit, "the memory limit of %d bytes has no room for %d more", s.opts.Budget.Limit(), n)
+		return fault.New(fault.ErrLimit, "the memory limit of %d bytes has no room for %d more", s.opts.Budget.Limit(), n)
 	default:
 		s.credit -= n
 	}

@@ -100,7 +100,7 @@ func joinStrings[T int32 | int64](o *Output, typ arrow.DataType, v *presented) *
 }
 
 func (o *Output) lists(typ arrow.DataType, v *presented) *array.Data {
-	list := withoutExtension(typ).(arrow.ListLikeType)
+	list := WithoutExtension(typ).(arrow.ListLikeType)
 	elements, offsets, least := newPresented(list.Elem()), make([]int32, 1, v.n+1), 0
 	if fixed, ok := list.(*arrow.FixedSizeListType); ok {
 		least = int(fixed.Len()) // even beneath a null
@@ -162,7 +162,7 @@ func convert[T int8 | int16 | int64](data []byte, values []int32) {
 func (o *Output) structs(typ arrow.DataType, v *presented) *array.Data {
 	var children []arrow.ArrayData
 	rest := slices.Clone(v.texts)
-	for _, field := range withoutExtension(typ).(*arrow.StructType).Fields() {
+	for _, field := range WithoutExtension(typ).(*arrow.StructType).Fields() {
 		values := newPresented(field.Type)
 		for i, text := range rest {
 			rest[i] = values.takeItem(text)
@@ -173,7 +173,7 @@ func (o *Output) structs(typ arrow.DataType, v *presented) *array.Data {
 }
 
 func (o *Output) dictionary(typ arrow.DataType, v *presented) *array.Data {
-	encoded := withoutExtension(typ).(*arrow.DictionaryType)
+	encoded := WithoutExtension(typ).(*arrow.DictionaryType)
 	entries, indices, known := newPresented(encoded.ValueType), make([]int32, v.n), map[string]int32{}
 	for _, i := range Complement(new([]uint32), v.nulls, v.n) {
 		value := v.at(int(i))
@@ -195,7 +195,7 @@ func (o *Output) dictionary(typ arrow.DataType, v *presented) *array.Data {
 }
 
 func (o *Output) runs(typ arrow.DataType, v *presented) *array.Data {
-	encoded := withoutExtension(typ).(*arrow.RunEndEncodedType)
+	encoded := WithoutExtension(typ).(*arrow.RunEndEncodedType)
 	end := storageOf(encoded.RunEnds())
 	if v.n > end.Largest() {
 		return o.overflow(typ, int64(v.n), "rows")

@@ -56,7 +56,7 @@ type flat struct {
 func New(field arrow.Field, routines simd.Routines) *Column {
 	c := &Column{storage: storageOf(field.Type), name: field.Name, routines: routines}
 	part := func(typ arrow.DataType) *Column { return New(arrow.Field{Name: field.Name, Type: typ}, routines) }
-	switch typ := withoutExtension(field.Type).(type) {
+	switch typ := WithoutExtension(field.Type).(type) {
 	case *arrow.DictionaryType:
 		c.Indices, c.entries = part(typ.IndexType), part(typ.ValueType)
 		c.children = []*Column{c.entries}

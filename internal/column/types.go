@@ -72,9 +72,50 @@ func StorageType(typ arrow.DataType) arrow.DataType {
 	return typ
 }
 
-func withoutExtension(typ arrow.DataType) arrow.DataType {
+// WithoutExtension returns the type beneath typ's extensions. It stops at an encoding.
+func WithoutExtension(typ arrow.DataType) arrow.DataType {
 	if extension, ok := typ.(arrow.ExtensionType); ok {
-		return withoutExtension(extension.StorageType())
+		return WithoutExtension(extension.StorageType())
 	}
 	return typ
+}
+
+// MapChildren applies change to the type of a list's elements or of each field of a struct. It leaves other types alone.
+func MapChildren(typ arrow.DataType, change func(arrow.DataType) arrow.DataType) arrow.DataType {
+	changed := func(field arrow.Field) arrow.Field {
+		field.Type = change(field.Type)
+		return field
+	}
+	switch typ := typ.(type) {
+	case *arrow.ListType:
+		return arrow.ListOfField(changed(typ.ElemField()))
+	case *arrow.LargeListType:
+		return arrow.LargeListOfField(changed(typ.ElemField()))
+	case *arrow.ListViewType:
+		return arrow.ListViewOfField(changed(typ.ElemField()))
+	case *arrow.LargeListViewType:
+		return arrow.LargeListViewOfField(changed(typ.ElemField()))
+	case *arrow.FixedSizeListType:
+		return arrow.FixedSizeListOfField(typ.Len(), changed(typ.ElemField()))
+	case *arrow.StructType:
+		fields := make([]arrow.Field, typ.NumFields())
+		for i := range fields {
+			fields[i] = changed(typ.Field(i))
+		}
+		return arrow.StructOf(fields...)
+	}
+	return typ
+}
+
+// OutputType returns the type in which a column of a supported type is output. At any depth outside an extension
+// type, runs become their values, and a dictionary gets int32 indices, since the input's may be too
+// narrow for all values, and no order, since each batch has a dictionary of its own.
+func OutputType(typ arrow.DataType) arrow.DataType {
+	switch typ := typ.(type) {
+	case *arrow.RunEndEncodedType:
+		return OutputType(typ.Encoded())
+	case *arrow.DictionaryType:
+		return &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: OutputType(typ.ValueType)}
+	}
+	return MapChildren(typ, OutputType)
 }

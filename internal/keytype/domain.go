@@ -65,7 +65,7 @@ func DomainOf(typ arrow.DataType) Domain {
 	switch {
 	case arrow.IsInteger(typ.ID()):
 		return Domain{Class: Number}
-	case arrow.IsFloating(typ.ID()) || typ.ID() == arrow.FLOAT16:
+	case arrow.IsFloating(typ.ID()):
 		return Domain{Class: Float}
 	}
 	return Domain{Class: Bytes}

@@ -44,43 +44,31 @@ func (w *Widener) Widen(c *column.Column, n int) (*column.Column, error) {
 		for i, single := range cast.Slice[float32](values) {
 			doubles[i] = float64(single)
 		}
-	case column.Int8:
-		extend[int8](words, values, count)
-	case column.Int16:
-		extend[int16](words, values, count)
-	case column.Int32:
-		extend[int32](words, values, count)
-	case column.Int64:
-		extend[int64](words, values, count)
-	case column.Uint8:
-		extend[uint8](words, values, count)
-	case column.Uint16:
-		extend[uint16](words, values, count)
-	case column.Uint32:
-		extend[uint32](words, values, count)
-	case column.Uint64:
-		extend[uint64](words, values, count)
-	default:
+	case column.Decimal128:
 		for i, value := range cast.Slice[[2]uint64](values) {
 			sign := uint64(int64(value[1]) >> 63)
 			*(*[4]uint64)(words[4*i:]) = [4]uint64{value[0], value[1], sign, sign}
+		}
+	default:
+		if column.WidenIntegers(words[:n], values, c.Kind); count > 1 {
+			spread(words, count, c.Kind.IsSigned())
 		}
 	}
 	return w.wide, w.wide.Bind(out.Array(w.typ, n, r.Nulls, memory.NewBufferBytes(cast.Bytes(words))), 0, n)
 }
 
-// extend writes each integer as count words, lowest first.
-func extend[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](words []uint64, data []byte, count int) {
-	values := cast.Slice[T](data)
-	if count > 1 {
-		clear(words)
-		for i, value := range values {
-			for j := 1; j < count && value < 0; j++ {
-				words[i*count+j] = ^uint64(0)
-			}
-		}
+// spread turns the integers at the start of words into count words each, lowest first.
+// It works from the end, so that none is overwritten before it is read.
+func spread(words []uint64, count int, signed bool) {
+	var signMask uint64
+	if signed {
+		signMask = ^signMask
 	}
-	for i, value := range values {
-		words[i*count] = uint64(value)
+	for i := len(words)/count - 1; i >= 0; i-- {
+		value, wide := words[i], words[i*count:][:count]
+		wide[0] = value
+		for j := 1; j < count; j++ {
+			wide[j] = uint64(int64(value)>>63) & signMask
+		}
 	}
 }

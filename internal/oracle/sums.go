@@ -8,7 +8,7 @@ import (
 )
 
 func sum(s sample) answer {
-	if isFloat(s.types[0].ID()) {
+	if arrow.IsFloating(s.types[0].ID()) {
 		return floatSum(s, 1, plainBound)
 	}
 	total := integerSum(s)
@@ -19,7 +19,7 @@ func sum(s sample) answer {
 }
 
 func compensatedSum(s sample) answer {
-	if isFloat(s.types[0].ID()) {
+	if arrow.IsFloating(s.types[0].ID()) {
 		return floatSum(s, 1, compensatedBound)
 	}
 	// Each value may be rounded on its way to float64.
@@ -29,7 +29,7 @@ func compensatedSum(s sample) answer {
 }
 
 func mean(s sample) answer {
-	if isFloat(s.types[0].ID()) {
+	if arrow.IsFloating(s.types[0].ID()) {
 		return floatSum(s, s.rows, plainBound)
 	}
 	// The exact sum is rounded once, then divided by the count and the scale.

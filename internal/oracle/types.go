@@ -83,7 +83,7 @@ func sumType(in arrow.DataType) arrow.DataType {
 		return arrow.PrimitiveTypes.Int64
 	case arrow.IsUnsignedInteger(id):
 		return arrow.PrimitiveTypes.Uint64
-	case isFloat(id):
+	case arrow.IsFloating(id):
 		return arrow.PrimitiveTypes.Float64
 	case id == arrow.DECIMAL256:
 		return &arrow.Decimal256Type{Precision: 76, Scale: scaleOf(in)}
@@ -120,8 +120,4 @@ func bitwiseType(in arrow.DataType) arrow.DataType {
 		return nil
 	}
 	return in
-}
-
-func isFloat(id arrow.Type) bool {
-	return id == arrow.FLOAT16 || id == arrow.FLOAT32 || id == arrow.FLOAT64
 }

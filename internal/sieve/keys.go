@@ -95,7 +95,8 @@ func (k *Keys) integerSpan(columns []Column) (uint64, bool) {
 	return k.Ranges[0].span()
 }
 
-// integers yields, as words, all that passes a filter of a lone integer column, with their number. It returns nil if they cannot be listed.
+// integers yields, as words, all that passes a filter of a lone integer column, with their number.
+// It returns nil if they cannot be listed.
 func (f *Filter) integers() (iter.Seq[uint64], int) {
 	span, ok := f.Keys.integerSpan(f.Columns)
 	r := f.Keys.Ranges[0]
