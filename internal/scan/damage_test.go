@@ -2,6 +2,8 @@ package scan
 
 import (
 	"bytes"
+	"encoding/binary"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -82,5 +84,38 @@ func TestJoinedStreamsAreRefused(t *testing.T) {
 	_, _, err := countRowsOf(t, path, slices.Repeat(encode(t, formatArrowStream, batches...), 2))
 	if err == nil || !strings.Contains(err.Error(), "data follows its end marker") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// claimingRows returns a Parquet file of one row group, whose footer says that it has so many rows.
+func claimingRows(t *testing.T, batch arrow.RecordBatch, rows int64) []byte {
+	t.Helper()
+	content := encode(t, formatParquet, batch)
+	footer := openAll(t, content)[0].layout.(*parquetFile).metadata
+	footer.NumRows, footer.RowGroups[0].NumRows = rows, rows
+	changed, err := footer.Serialize(t.Context())
+	must(t, err)
+	lengthAt := len(content) - len(parquetMagic) - 4
+	body := content[:lengthAt-int(binary.LittleEndian.Uint32(content[lengthAt:]))]
+	return slices.Concat(body, changed, binary.LittleEndian.AppendUint32(nil, uint32(len(changed))), []byte(parquetMagic))
+}
+
+func TestCountingAloneRefusesARowGroupThatMisstatesItsRows(t *testing.T) {
+	flat := batchOf(t, `[{"v": 1}, {"v": 2}, {"v": 3}]`, number)
+	lists := batchOf(t, `[{"v": [1, 2]}, {"v": [3]}, {"v": [4, 5]}]`, arrow.Field{Name: "v", Type: arrow.ListOf(arrow.PrimitiveTypes.Int32)})
+	for _, c := range []struct {
+		batch arrow.RecordBatch
+		wrong []int64
+	}{{flat, []int64{-1, 0, 2, 4}}, {lists, []int64{-1, 0, 6}}} {
+		rows, err := readRows(openAll(t, claimingRows(t, c.batch, 3)), nil, 1)
+		if err != nil || len(rows) != 3 {
+			t.Errorf("%s: counted %d of 3 rows: %v", c.batch.Column(0).DataType(), len(rows), err)
+		}
+		for _, claim := range c.wrong {
+			_, err := Open(save(t, claimingRows(t, c.batch, claim)), nil)
+			if want := fmt.Sprintf("row group 0 claims %d rows", claim); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: got %v, want %q", c.batch.Column(0).DataType(), err, want)
+			}
+		}
 	}
 }

@@ -81,7 +81,8 @@ func countRows(footer *metadata.FileMetaData) (int64, error) {
 			return 0, fmt.Errorf("row group %d claims %d rows", i, rows)
 		}
 		for leaf, chunk := range group.Columns {
-			repeats := leaf >= footer.Schema.NumColumns() || footer.Schema.Column(leaf).MaxRepetitionLevel() > 0
+			// A list can have more values than rows, but none without a row.
+			repeats := rows > 0 && (leaf >= footer.Schema.NumColumns() || footer.Schema.Column(leaf).MaxRepetitionLevel() > 0)
 			if chunk.IsSetMetaData() && (chunk.MetaData.NumValues < rows || chunk.MetaData.NumValues > rows && !repeats) {
 				return 0, fmt.Errorf("row group %d claims %d rows but has a column of %d", i, rows, chunk.MetaData.NumValues)
 			}
