@@ -78,3 +78,14 @@ func TestWrongCallsAboutFilters(t *testing.T) {
 		wantFailure(t, f.try("", strings.Fields("run in.arrow "+flags)...), statusWrongCall, cause)
 	}
 }
+
+func TestStatsCountSkippedRowGroups(t *testing.T) {
+	f, _ := filterFolder(t)
+	// Each file is one row group, and only alien.parquet, of one row, lies outside the dimension's keys.
+	const query = "--join d.parquet --on id --agg sum(v) dull.parquet alien.parquet alien.parquet last.parquet --dynfilter "
+	for when, want := range map[string]int64{"on": 2, "off": 0} {
+		if got := f.joinStats(strings.Fields(query + when)...); got.RowGroupsSkipped != want || got.RowsSkipped != want {
+			t.Errorf("filters %s: skipped %d row groups and %d rows, want %d of each", when, got.RowGroupsSkipped, got.RowsSkipped, want)
+		}
+	}
+}
