@@ -4,12 +4,9 @@ package main
 import (
 	"context"
 	"fmt"
-	"math"
 	"os"
-	"strconv"
 
 	"github.com/alecthomas/kong"
-	"github.com/dustin/go-humanize"
 
 	"github.com/blockagg/blockagg/bench/internal/report"
 )
@@ -35,22 +32,6 @@ func main() {
 		kong.BindTo(context.Background(), (*context.Context)(nil)))
 	command.FatalIfErrorf(command.Run(report.Printer{Out: os.Stdout, Markdown: line.Markdown}))
 }
-
-// count is a positive flag value that may have an SI suffix, as in 200k or 10M.
-type count int
-
-func (c *count) UnmarshalText(text []byte) error {
-	value, unit, err := humanize.ParseSI(string(text))
-	if err != nil || unit != "" || value < 1 {
-		return fmt.Errorf("%q is not a count such as 3, 200k or 10M", text)
-	}
-	*c = count(math.Round(value))
-	return nil
-}
-
-func (c count) String() string { return humanize.Comma(int64(c)) }
-
-func (c count) flag() string { return strconv.Itoa(int(c)) }
 
 // progress goes to standard error, so that the tables can be redirected alone.
 func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/jedib0t/go-pretty/v6/table"
 
 	"github.com/blockagg/blockagg/bench/internal/report"
@@ -110,14 +109,3 @@ func (c *memoryCommand) pauses(ctx context.Context, printer report.Printer) erro
 		fmt.Sprintf("Time inside Add and Next, distinct keys, one thread, best of %v.", c.Repeats),
 		table.Row{"groups", "ns per row", "over first", "longest Add", "longest Next", "longest call", "share of run", "over first"}, rows)
 }
-
-func size(bytes int64) string {
-	if bytes < 0 {
-		return "-" + size(-bytes)
-	}
-	return humanize.IBytes(uint64(bytes))
-}
-
-func quotient[T ~int64](a, b T) float64 { return float64(a) / float64(b) }
-
-func percent[T ~int64](part, whole T) string { return fmt.Sprintf("%.2f%%", 100*quotient(part, whole)) }

@@ -1,9 +1,6 @@
 package main
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // A trial is one timed run.
 type trial func() (time.Duration, error)
@@ -24,10 +21,4 @@ func medianRatio(pairs int, a, b trial) (float64, error) {
 		ratios[pair] = elapsed[0].Seconds() / elapsed[1].Seconds()
 	}
 	return median(ratios), nil
-}
-
-// median sorts its argument.
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

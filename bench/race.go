@@ -131,7 +131,3 @@ func (r *race) close() (err error) {
 	}
 	return err
 }
-
-func nsPerRow(elapsed time.Duration, rows int) float64 {
-	return float64(elapsed.Nanoseconds()) / float64(rows)
-}

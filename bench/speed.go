@@ -125,12 +125,3 @@ func (c *speedCommand) newContender(name string, w workload.Workload, input *dat
 	}
 	return contender.NewPeer(name, c.Python, w, input)
 }
-
-func distinct[T comparable](values []T) (kept []T) {
-	for _, value := range values {
-		if !slices.Contains(kept, value) {
-			kept = append(kept, value)
-		}
-	}
-	return kept
-}

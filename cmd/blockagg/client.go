@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -36,18 +35,4 @@ func (f *clientFlags) clientConfig() (cfg remote.ClientConfig, err error) {
 		return cfg, fmt.Errorf("--tls-ca: %s holds no PEM certificate", f.TLSCA)
 	}
 	return cfg, nil
-}
-
-type endQueryCommand struct{ clientFlags }
-
-func (c *endQueryCommand) Run() error {
-	cfg, err := c.clientConfig()
-	if err != nil {
-		return wrongCall{err}
-	}
-	client, err := remote.NewClient(cfg)
-	if err != nil {
-		return err
-	}
-	return errors.Join(client.End(context.Background()), client.Close())
 }

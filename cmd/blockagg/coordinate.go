@@ -4,19 +4,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
-	"os"
-	"os/signal"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/blockagg/blockagg/internal/job"
 	"github.com/blockagg/blockagg/kernels/dynfilter/remote"
 )
-
-const tokenVariable = "BLOCKAGG_TOKEN"
 
 type coordinateCommand struct {
 	Listen    string        `default:"127.0.0.1:8815" placeholder:"HOST:PORT" help:"Listen here; port 0 is any free one (default: ${default})."`
@@ -78,40 +71,4 @@ func (c *coordinateCommand) serverConfig() (cfg remote.ServerConfig, err error) 
 	}
 	cfg.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	return cfg, nil
-}
-
-// closeOnSignal takes over from cleanUpOnSignal, since for a server a signal is the normal end.
-func closeOnSignal(server io.Closer) {
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM} {
-		if !signal.Ignored(s) {
-			signal.Reset(s)
-			signal.Notify(signals, s)
-		}
-	}
-	go func() {
-		<-signals
-		_ = server.Close()
-	}()
-}
-
-// readToken never takes the token from an argument, which other users of the machine could see.
-func readToken(path string) (string, error) {
-	if path == "" {
-		if token := strings.TrimSpace(os.Getenv(tokenVariable)); token != "" {
-			return token, nil
-		}
-		return "", fmt.Errorf("a token is needed: set %s, or give --token-file", tokenVariable)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", fmt.Errorf("--token-file: %w", err)
-	}
-	defer file.Close()
-	const pastAnyToken = 4 << 10
-	content, err := io.ReadAll(io.LimitReader(file, pastAnyToken))
-	if err != nil {
-		return "", fmt.Errorf("--token-file: %w", err)
-	}
-	return strings.TrimSpace(string(content)), nil
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/blockagg/blockagg/internal/job"
-	"github.com/blockagg/blockagg/internal/scan"
 )
 
 type filterFlags struct {
@@ -67,25 +66,4 @@ func (f *filterFlags) filterClauses() (clauses job.FilterClauses, err error) {
 	clauses.Remote = job.Remote{Producer: f.Producer.index, Producers: f.Producer.count, ByPartitioner: f.ByPartitioner, Wait: f.Wait}
 	clauses.Remote.Client, err = f.clientConfig()
 	return clauses, err
-}
-
-type filterReport struct {
-	RowsFiltered     int64 `json:"rows_filtered"`
-	RowsSkipped      int64 `json:"rows_skipped"`
-	RowGroupsSkipped int64 `json:"row_groups_skipped"`
-	PagesSkipped     int64 `json:"pages_skipped"`
-	IndexReads       int64 `json:"index_reads"`
-	BloomReads       int64 `json:"bloom_reads"`
-}
-
-// reportFilters returns nil if the scan had no filter.
-func reportFilters(stats *scan.FilterStats) *filterReport {
-	if stats == nil {
-		return nil
-	}
-	return &filterReport{
-		RowsFiltered: stats.RowsDropped + stats.RowsSkipped, RowsSkipped: stats.RowsSkipped,
-		RowGroupsSkipped: stats.RowGroupsSkipped, PagesSkipped: stats.PagesSkipped,
-		IndexReads: stats.IndexReads, BloomReads: stats.BloomReads,
-	}
 }

@@ -3,9 +3,7 @@ package main
 import (
 	"errors"
 	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 
 	"github.com/blockagg/blockagg/internal/job"
 	"github.com/blockagg/blockagg/internal/scan"
@@ -30,23 +28,6 @@ func statusOf(err error) int {
 		return statusWrongCall
 	}
 	return statusFailure
-}
-
-// cleanUpOnSignal exits without waiting for the work, which may be blocked on a pipe.
-func cleanUpOnSignal(env *job.Env) {
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) { // as under nohup
-			signal.Notify(signals, s)
-		}
-	}
-	go func() {
-		received := (<-signals).(syscall.Signal)
-		exiting.Lock()
-		env.Drafts.Abandon()
-		env.Say("stopped by signal: %v", received)
-		os.Exit(statusSignal + int(received))
-	}()
 }
 
 // exiting is locked by whoever ends the process, and never unlocked. Without it,

@@ -33,27 +33,3 @@ func (f *joinFlags) checkJoin(groups, publishesColumns bool) error {
 	}
 	return nil
 }
-
-type joinReport struct {
-	DimensionRows     int64  `json:"dimension_rows"`
-	JoinRowsIn        int64  `json:"join_rows_in"`
-	JoinRowsOut       int64  `json:"join_rows_out"`
-	RowsPreaggregated int64  `json:"rows_preaggregated"`
-	PreaggStopped     bool   `json:"preagg_stopped"`
-	PreaggDeclined    string `json:"preagg_declined,omitempty"`
-}
-
-// reportJoin returns nil if there is no join.
-func (f *joinFlags) reportJoin(stats job.Stats) *joinReport {
-	if !f.joins() {
-		return nil
-	}
-	report := &joinReport{
-		DimensionRows: stats.DimensionRows, JoinRowsIn: stats.JoinRowsIn, JoinRowsOut: stats.JoinRowsOut,
-		RowsPreaggregated: stats.RowsPreaggregated, PreaggStopped: stats.Stopped,
-	}
-	if stats.Declined != nil {
-		report.PreaggDeclined = stats.Declined.Error()
-	}
-	return report
-}

@@ -166,16 +166,3 @@ func (c *runCommand) checkClauses() error {
 	}
 	return nil
 }
-
-type statsReport struct {
-	RowsIn       int64         `json:"rows_in"`
-	Groups       int64         `json:"groups"`
-	Tier         dispatch.Tier `json:"tier"`
-	KeyMode      string        `json:"key_mode"`
-	PeakBytes    int64         `json:"peak_bytes"`
-	SpilledBytes int64         `json:"spilled_bytes"`
-	Threads      int           `json:"threads"`
-	Seconds      float64       `json:"seconds"`
-	*joinReport
-	*filterReport
-}

@@ -1,8 +1,6 @@
 package neon
 
-import (
-	"github.com/blockagg/blockagg/gen/internal/spec"
-)
+import "github.com/blockagg/blockagg/gen/internal/spec"
 
 // idsOffset is where a bucket's ids start.
 const idsOffset = spec.BucketSlots * 4
@@ -47,12 +45,6 @@ func (p *prober) match(tag vec, otherwise string) {
 	p.op("RBIT", p.slot, p.slot)
 	p.op("CLZ", p.slot, p.slot)
 	p.op("ADD", p.slot.String()+">>1", p.bucket, p.slot) // 8 bits a slot here, 4 bytes there
-}
-
-// narrowToBytes leaves the low bytes of eight 32-bit lanes in the low half of the first vector.
-func (r *routine) narrowToBytes(words [2]vec) {
-	r.lanewise("VUZP1", 16, words[1], words[0], words[0])
-	r.lanewise("VUZP1", 8, words[0], words[0], words[0])
 }
 
 // walk writes the loop that both routines share:
@@ -139,53 +131,6 @@ func find(r *routine) {
 	p.walk(missing, func() {
 		missing()
 		r.op("B", "store")
-	})
-	r.op("RET")
-}
-
-// eachAddress writes the loop that both forms of resolve share:
-//
-//	rows[i] = &blocks[id>>shift][(id & (1<<shift-1)) * width]
-//	prefetch the row's first, middle and last byte
-func (r *routine) eachAddress(hint string) {
-	rows, ids, blocks := r.base("rows"), r.base("ids"), r.base("blocks")
-	shift, width, inBlock, lastByte := r.scalar("shift"), r.scalar("width"), r.constant(1), r.reg()
-	r.op("LSL", shift, inBlock)
-	r.op("SUB", imm(1), inBlock)
-	r.op("SUB", imm(1), width, lastByte)
-	r.loop("row", r.length("ids"), 1, func(i reg) {
-		row, block := r.reg(), r.reg()
-		r.op("MOVWU", at(ids, i, 32), row)
-		r.op("LSR", shift, row, block)
-		r.op("AND", inBlock, row)
-		r.op("ADD", scaled(block, 16), block) // a slice header is three words
-		r.op("MOVD", at(blocks, block, 64), block)
-		r.op("MADD", width, block, row, row)
-		r.op("MOVD", row, at(rows, i, 64))
-		r.prefetchSpan(row, lastByte, hint)
-	})
-	r.op("RET")
-}
-
-// resolve prefetches into the first-level cache, and resolveFar into the second, which takes more misses at once.
-func resolve(r *routine)    { r.eachAddress("PSTL1KEEP") }
-func resolveFar(r *routine) { r.eachAddress("PSTL2KEEP") }
-
-// resolveFlat writes:
-//
-//	rows[i] = &block[ids[i]*width]
-func resolveFlat(r *routine) {
-	rows, ids := r.base("rows"), r.base("ids")
-	block, width := r.splat(64, r.base("block")), r.splat(32, r.scalar("width"))
-	r.loop("row", r.length("ids"), spec.Lanes, func(reg) {
-		for _, four := range r.loadWords(ids) {
-			addresses := r.pair()
-			for k, multiplyAdd := range []encoded{umlal, umlal2} {
-				r.lanewise("VMOV", 8, block, addresses[k])
-				r.word(multiplyAdd, addresses[k], four, width)
-			}
-			r.op("VST1.P", list(64, addresses[:]...), mem(rows, 32))
-		}
 	})
 	r.op("RET")
 }

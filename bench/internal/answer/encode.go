@@ -1,0 +1,138 @@
+package answer
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/blockagg/blockagg/bench/internal/workload"
+)
+
+// appendRecords encodes a batch whose first columns are keys and whose others are aggregates.
+func appendRecords(block []byte, batch arrow.RecordBatch, keys, values int) ([]byte, error) {
+	var encoders []cellEncoder
+	for i, column := range batch.Columns() {
+		list, isList := column.(array.ListLike)
+		switch {
+		case i < keys:
+			encoders = append(encoders, keyEncoder(column))
+		case isList && longest(list) > workload.LargestN:
+			return nil, fmt.Errorf("column %q has a list of %d values", batch.ColumnName(i), longest(list))
+		case isList:
+			for place := range workload.LargestN {
+				encoders = append(encoders, elementEncoder(list, place))
+			}
+		default:
+			encoders = append(encoders, valueEncoder(column))
+		}
+		if encoders[len(encoders)-1] == nil {
+			return nil, fmt.Errorf("cannot compare column %q of type %s", batch.ColumnName(i), column.DataType())
+		}
+	}
+	if len(encoders) != keys+values {
+		return nil, fmt.Errorf("%d values in a row, but the query has %d", len(encoders), keys+values)
+	}
+	for row := range int(batch.NumRows()) {
+		start := len(block)
+		block = order.AppendUint64(block, 0)
+		for _, encode := range encoders[:keys] {
+			block = encode(block, row)
+		}
+		order.PutUint32(block[start+4:], uint32(len(block)-start-headerBytes))
+		for _, encode := range encoders[keys:] {
+			block = encode(block, row)
+		}
+	}
+	return block, nil
+}
+
+type cellEncoder func(block []byte, row int) []byte
+
+// keyEncoder returns nil for a type that no workload has as a key.
+func keyEncoder(column arrow.Array) cellEncoder {
+	var encode cellEncoder
+	switch column := column.(type) {
+	case *array.Int8:
+		encode = integerKeys(column.Values())
+	case *array.Int16:
+		encode = integerKeys(column.Values())
+	case *array.Int32:
+		encode = integerKeys(column.Values())
+	case *array.Int64:
+		encode = integerKeys(column.Values())
+	case *array.String:
+		encode = func(block []byte, row int) []byte {
+			text := column.Value(row)
+			return append(order.AppendUint32(append(block, stringPart), uint32(len(text))), text...)
+		}
+	case *array.Dictionary:
+		if encodeEntry := keyEncoder(column.Dictionary()); encodeEntry != nil {
+			encode = func(block []byte, row int) []byte { return encodeEntry(block, column.GetValueIndex(row)) }
+		}
+	}
+	return withNulls(column, []byte{nullPart}, encode)
+}
+
+func integerKeys[T arrow.IntType](values []T) cellEncoder {
+	return func(block []byte, row int) []byte {
+		return order.AppendUint64(append(block, integerPart), uint64(values[row]))
+	}
+}
+
+// valueEncoder returns nil for a type that no workload has as a result.
+func valueEncoder(column arrow.Array) cellEncoder {
+	var encode cellEncoder
+	switch column := column.(type) {
+	case *array.Int32:
+		encode = floatValues(column.Values())
+	case *array.Int64:
+		encode = floatValues(column.Values())
+	case *array.Float64:
+		encode = floatValues(column.Values())
+	}
+	return withNulls(column, order.AppendUint64(nil, nullValue), encode)
+}
+
+// elementEncoder writes a null where the list is too short.
+func elementEncoder(list array.ListLike, place int) cellEncoder {
+	encode := valueEncoder(list.ListValues())
+	if encode == nil {
+		return nil
+	}
+	return func(block []byte, row int) []byte {
+		start, end := list.ValueOffsets(row)
+		if list.IsNull(row) || place >= int(end-start) {
+			return order.AppendUint64(block, nullValue)
+		}
+		return encode(block, int(start)+place)
+	}
+}
+
+func longest(list array.ListLike) (length int) {
+	for row := range list.Len() {
+		start, end := list.ValueOffsets(row)
+		length = max(length, int(end-start))
+	}
+	return length
+}
+
+// floatValues loses nothing, since the workloads' integer results are far below 2^53.
+func floatValues[T int32 | int64 | float64](values []T) cellEncoder {
+	return func(block []byte, row int) []byte {
+		return order.AppendUint64(block, math.Float64bits(float64(values[row])))
+	}
+}
+
+func withNulls(column arrow.Array, null []byte, encode cellEncoder) cellEncoder {
+	if encode == nil || column.NullN() == 0 {
+		return encode
+	}
+	return func(block []byte, row int) []byte {
+		if column.IsNull(row) {
+			return append(block, null...)
+		}
+		return encode(block, row)
+	}
+}
