@@ -66,37 +66,13 @@ func (q *Query) open(ctx context.Context, env *Env, paths []string) (*inputs, er
 	return in, nil
 }
 
-// reads is what a query needs of either side's files.
-type reads struct {
-	fact, dimension []scan.Column
-	coded           map[string]string // as in inputs
-}
-
-func (q *Query) reads(facts, dimensions []*scan.File) (reads, error) {
-	if q.joins() {
-		return q.resolveJoin(facts, dimensions[0])
-	}
-	columns, err := q.columns(facts)
-	coded := make(map[string]string)
-	for _, column := range columns {
-		if column.AllowCodes {
-			coded[column.Name] = column.Name
-		}
-	}
-	return reads{fact: columns, coded: coded}, err
-}
-
 // conditions returns the name of the column of --where on the side whose rows it picks.
 func (q Query) conditions(facts, dimensions []*scan.File) (fact, dimension string) {
 	schemas := sides.Schemas{Fact: facts[0].Schema, Dimension: arrow.NewSchema(nil, nil)}
 	if q.joins() {
 		schemas.Dimension = dimensions[0].Schema
 	}
-	for _, key := range q.join.on {
-		if key.Fact == key.Dimension {
-			schemas.Shared = append(schemas.Shared, key.Fact)
-		}
-	}
+	schemas.Shared = q.join.sharedNames()
 	place, err := schemas.Find(q.config.Filter)
 	switch {
 	case q.config.Filter == "" || err != nil:

@@ -44,6 +44,16 @@ func parseJoin(clauses JoinClauses) (joinQuery, error) {
 
 func (q Query) joins() bool { return len(q.join.paths) > 0 }
 
+// sharedNames lists the keys that are joined to their own name.
+func (j joinQuery) sharedNames() (names []string) {
+	for _, key := range j.on {
+		if key.Fact == key.Dimension {
+			names = append(names, key.Fact)
+		}
+	}
+	return names
+}
+
 // resolveJoin finds each name's side. It looks at all the files' columns, so that
 // a name that both sides have is refused although only one would be read.
 func (q *Query) resolveJoin(facts []*scan.File, dimension *scan.File) (reads, error) {
@@ -58,11 +68,9 @@ func (q *Query) resolveJoin(facts []*scan.File, dimension *scan.File) (reads, er
 		if !schemas.Dimension.HasField(key.Dimension) {
 			return reads{}, fmt.Errorf("--on: %w", &scan.ColumnError{File: dimension, Name: key.Dimension})
 		}
-		if key.Fact == key.Dimension {
-			schemas.Shared = append(schemas.Shared, key.Fact)
-		}
 		q.join.on[i], keys.fact, keys.dimension = key, append(keys.fact, key.Fact), append(keys.dimension, key.Dimension)
 	}
+	schemas.Shared = q.join.sharedNames()
 	if !q.groups() {
 		return reads{fact: allColumns(facts[0], false), dimension: allColumns(dimension, false)}, q.nameJoinedRows(schemas)
 	}

@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/blockagg/blockagg/internal/expr"
-	"github.com/blockagg/blockagg/internal/scan"
 	"github.com/blockagg/blockagg/kernels"
 	"github.com/blockagg/blockagg/kernels/topk"
 )
@@ -99,80 +97,4 @@ func (q Query) groups() bool { return len(q.config.Keys) > 0 || len(q.calls) > 0
 
 func (q Query) readsState() bool {
 	return q.config.Step == kernels.Intermediate || q.config.Step == kernels.Final
-}
-
-// columns lists what a query with no join must read from the files.
-func (q Query) columns(files []*scan.File) ([]scan.Column, error) {
-	switch {
-	case !q.groups():
-		// Codes pay only if few of them have to be decoded again.
-		return allColumns(files[0], q.sort.Limit != nil), nil
-	case q.readsState():
-		state, err := q.stateColumns(files)
-		return keysAndValues(q.config.Keys, state), err
-	}
-	return keysAndValues(q.config.Keys, q.valueNames()), nil
-}
-
-// valueNames lists what the aggregates and the filters read of a row.
-func (q Query) valueNames() (names []string) {
-	for _, call := range q.calls {
-		names = append(names, call.Columns...)
-		if call.Filter != "" {
-			names = append(names, call.Filter)
-		}
-	}
-	if q.config.Filter != "" {
-		names = append(names, q.config.Filter)
-	}
-	return names
-}
-
-// keysAndValues asks for each column once.
-func keysAndValues(keys, values []string) (columns []scan.Column) {
-	for _, name := range slices.Concat(keys, values) {
-		// An aggregate's result type must not depend on how its column was stored.
-		column := scan.Column{Name: name, AllowCodes: !slices.Contains(values, name)}
-		if !slices.Contains(columns, column) {
-			columns = append(columns, column)
-		}
-	}
-	return columns
-}
-
-func allColumns(file *scan.File, allowCodes bool) []scan.Column {
-	var columns []scan.Column
-	for _, field := range file.Schema.Fields() {
-		columns = append(columns, scan.Column{Name: field.Name, AllowCodes: allowCodes})
-	}
-	return columns
-}
-
-// stateColumns picks the columns named like state that all files have. Only the
-// library knows which parts an aggregate needs, so it is asked about each file.
-func (q Query) stateColumns(files []*scan.File) ([]string, error) {
-	for _, file := range files {
-		for _, key := range q.config.Keys {
-			if !file.Schema.HasField(key) {
-				return nil, &scan.ColumnError{File: file, Name: key}
-			}
-		}
-		trial, err := kernels.New(file.Schema, q.config)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name, err)
-		}
-		if err := trial.Close(); err != nil {
-			return nil, err
-		}
-	}
-
-	var names []string
-	for _, field := range files[0].Schema.Fields() {
-		owns := func(call expr.Call) bool { return strings.HasPrefix(field.Name, call.Name()+"_") }
-		lacks := func(file *scan.File) bool { return !file.Schema.HasField(field.Name) }
-		if slices.ContainsFunc(q.calls, owns) && !slices.ContainsFunc(files, lacks) {
-			names = append(names, field.Name)
-		}
-	}
-	return names, nil
 }
