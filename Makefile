@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
-.PHONY: build test test-long generate check-generated lint bench microbench
+.PHONY: build test test-long generate check-generated lint bench microbench spark-test spark-lint spark-bench
 
 build:
 	go build -o bin/blockagg ./cmd/blockagg
@@ -33,3 +33,19 @@ bench:
 # Flags go in ARGS, as in: make microbench ARGS="--filter Hash"
 microbench:
 	@go run ./cmd/blockagg bench $(ARGS)
+
+SPARK_ENV ?= $(CURDIR)/spark/.env
+
+$(SPARK_ENV)/bin/pytest: spark/environment.yml
+	micromamba create --yes --quiet --prefix "$(SPARK_ENV)" --override-channels --channel conda-forge --file $<
+	touch "$@"
+
+# The Spark targets need micromamba and Java 17.
+spark-test: $(SPARK_ENV)/bin/pytest
+	cd spark && "$(SPARK_ENV)/bin/python" -m pytest
+
+spark-lint: $(SPARK_ENV)/bin/pytest
+	cd spark && PATH="$(SPARK_ENV)/bin:$$PATH" && ruff check . && ruff format --check . && mypy
+
+spark-bench: build $(SPARK_ENV)/bin/pytest
+	@PYTHONPATH=spark/src "$(SPARK_ENV)/bin/python" spark/benchmark.py --binary bin/blockagg $(ARGS)
