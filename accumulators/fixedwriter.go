@@ -9,7 +9,6 @@ import (
 	"github.com/blockagg/blockagg/internal/column"
 )
 
-
 const (
 	widestValue = 32
 	// stepValues is how many values are converted at a time on their way out.
@@ -17,7 +16,6 @@ const (
 	// stepBytes bounds the scratch of a step: ranks, values, and the digits of decimal sums.
 	stepBytes = stepValues * (8 + widestValue + 40)
 )
-
 
 // fixedWriter makes an array of n fixed-width values, given as a Reader presents them.
 // It writes straight into the array's buffers, so that output needs no copy that grows with it.

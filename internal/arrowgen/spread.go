@@ -26,7 +26,6 @@ const (
 	Widening Spread = "widening"  // dense for small ids, then wider in two stages
 )
 
-
 // scramble is a permutation of the 64-bit numbers that looks random.
 func scramble(x uint64) uint64 {
 	for range 2 {
