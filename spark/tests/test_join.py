@@ -78,6 +78,21 @@ def test_empty_dimension(coordinator: Coordinator, orders: DataFrame, products: 
     assert got.collect() == [(0, None)]
 
 
+def test_filter_that_passes_nothing(spark: SparkSession, coordinator: Coordinator) -> None:
+    fact = spark.range(0, 100_000, 1, 1)  # More than a pipe holds, so the command must read it.
+    dimension = spark.range(0, 2, 1, 2).where("id > 5")
+    got = coordinator.engine.join_group_by(
+        fact, dimension, on="id", by="id", aggs={"n": Agg("count")}
+    )
+    # Adaptive execution would see the empty dimension, and skip the fact's tasks.
+    spark.conf.set("spark.sql.adaptive.enabled", "false")
+    try:
+        assert got.collect() == []
+    finally:
+        spark.conf.unset("spark.sql.adaptive.enabled")
+    assert coordinator.engine.rows_filtered == 100_000
+
+
 def test_wrong_joins_fail_at_once(engine: Blockagg, orders: DataFrame, products: DataFrame) -> None:
     with pytest.raises(ValueError, match="both sides have 'id'"):
         engine.join_group_by(orders, products, on="product", by="id", aggs=AGGS)
