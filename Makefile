@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
-.PHONY: build test test-long generate check-generated lint bench microbench spark-test spark-lint spark-bench
+.PHONY: build test test-long record-api generate check-generated lint bench microbench spark-test spark-lint spark-bench
 
 build:
 	go build -o bin/blockagg ./cmd/blockagg
@@ -11,6 +11,10 @@ test:
 # Keys past 2 and 4 GiB, and spilling at scale. Needs about 8 GiB of memory and 3 GiB of disk.
 test-long:
 	BLOCKAGG_LONG=1 go test -count=1 -timeout 30m ./kernels ./cmd/blockagg
+
+# Adds new exported names and flags to testdata/api.txt, after which they are promised.
+record-api:
+	go test ./cmd/blockagg -run TestPromisesAreKept -record
 
 generate:
 	go generate ./...

@@ -1,6 +1,7 @@
 package accumulators
 
 import (
+	"math/rand/v2"
 	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,9 +16,10 @@ import (
 	"github.com/blockagg/blockagg/internal/simd"
 )
 
-// Spec describes an aggregate.
-type Spec struct {
+// Agg describes an aggregate.
+type Agg struct {
 	// Func is the function's name, such as "sum". "count" without Args counts rows.
+	// "count_distinct" needs a table of keys, so the program must also import groupkeys or kernels.
 	Func string
 	// Args names the columns that it reads.
 	Args []string
@@ -30,22 +32,25 @@ type Spec struct {
 	N        int
 }
 
-// Options configures an Accumulator. The zero value is ready to use.
-type Options struct {
+// Config describes an Accumulator.
+type Config struct {
+	// Aggs lists the aggregates.
+	Aggs []Agg
 	// Merge says that the input is state, from [Accumulator.State] or from package kernels.
 	Merge bool
+
 	// Allocator, if set, supplies the state's blocks and the output.
 	Allocator memory.Allocator
 	// Budget, if set, is charged for the state.
 	Budget *blockstore.Budget
-	// Tier is the CPU tier; the zero value is the best.
+	// Tier is the CPU tier; the zero value is the best for this CPU.
 	Tier dispatch.Tier
 }
 
 // Accumulator keeps aggregates for groups that the caller numbers from 0.
 // It is not safe for concurrent use.
 //
-// Input that is refused as invalid changes nothing. After any other error in
+// Input that is refused with ErrInvalidInput changes nothing. After any other error in
 // Update, only Close works.
 type Accumulator struct {
 	env    pass.Env
@@ -57,22 +62,22 @@ type Accumulator struct {
 	err    error
 }
 
-// New returns an Accumulator of the given aggregates, for batches of the given schema.
-func New(in *arrow.Schema, specs []Spec, opts Options) (*Accumulator, error) {
-	routines, err := opts.Tier.Routines()
+// New returns an Accumulator for batches of the given schema. It refuses what it cannot do, naming the column.
+func New(in *arrow.Schema, cfg Config) (*Accumulator, error) {
+	routines, err := cfg.Tier.Routines()
 	if err != nil {
-		return nil, err
+		return nil, fault.New(ErrConfig, "%w", err)
 	}
 	if in == nil {
-		return nil, fault.New(fault.ErrConfig, "the schema is nil")
+		return nil, fault.New(ErrConfig, "the schema is nil")
 	}
-	aggs := make([]pass.Agg, len(specs))
-	for i, spec := range specs {
-		aggs[i] = pass.Agg{Func: spec.Func, Args: spec.Args, Name: spec.Name, Filter: spec.Filter, Quantile: spec.Quantile, N: spec.N}
+	aggs := make([]pass.Agg, len(cfg.Aggs))
+	for i, agg := range cfg.Aggs {
+		aggs[i] = pass.Agg{Func: agg.Func, Args: agg.Args, Name: agg.Name, Filter: agg.Filter, Quantile: agg.Quantile, N: agg.N}
 	}
-	source := blocks.NewSource(blocks.Options{Allocator: opts.Allocator, Budget: (*blocks.Budget)(opts.Budget)})
-	env := pass.Env{Routines: simd.Handle(routines).Routines(), Source: source}
-	states, err := compose(env, in, aggs, opts.Merge)
+	source := blocks.NewSource(blocks.Options{Allocator: cfg.Allocator, Budget: (*blocks.Budget)(cfg.Budget)})
+	env := pass.Env{Routines: simd.Handle(routines).Routines(), Source: source, Seed: rand.Uint64(), NewKeys: pass.NewKeys}
+	states, err := compose(env, in, aggs, cfg.Merge)
 	if err == nil {
 		err = pass.CheckNames(nil, states)
 	}
@@ -82,7 +87,7 @@ func New(in *arrow.Schema, specs []Spec, opts Options) (*Accumulator, error) {
 	}
 	return &Accumulator{
 		env: env, states: states, rows: source.NewRows(states.RowBytes()),
-		binder: column.NewBinder(in, states.Inputs(), env.Routines), out: column.Output{Allocator: opts.Allocator},
+		binder: column.NewBinder(in, states.Inputs(), env.Routines), out: column.Output{Allocator: cfg.Allocator},
 	}, nil
 }
 
@@ -115,9 +120,9 @@ func (a *Accumulator) check(groups int, ids []uint32, batch arrow.RecordBatch) e
 	case err != nil:
 		return err
 	case int64(groups) > pass.MaxGroups:
-		return fault.New(fault.ErrLimit, "an accumulator holds at most %d groups", pass.MaxGroups)
+		return fault.New(ErrLimit, "an accumulator holds at most %d groups", pass.MaxGroups)
 	case n != len(ids):
-		return fault.New(fault.ErrInvalidInput, "%d ids for %d rows", len(ids), n)
+		return fault.New(ErrInvalidInput, "%d ids for %d rows", len(ids), n)
 	case n == 0:
 		return nil
 	}
@@ -152,6 +157,6 @@ func (a *Accumulator) emit(ids []uint32, asState bool) (arrow.RecordBatch, error
 func (a *Accumulator) Close() error {
 	a.binder.Release()
 	a.env.Source.Close()
-	a.err = fault.ErrClosed
+	a.err = ErrClosed
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 // planCountDistinct plans count_distinct, whose state is the list of distinct values.
 func planCountDistinct(p *planner) error {
 	if p.NewKeys == nil {
-		return fault.New(fault.ErrUnsupported, "aggregate %q: count_distinct needs a table of keys, which only package kernels has", p.agg.Name)
+		return fault.New(fault.ErrUnsupported, "aggregate %q: count_distinct needs a table of keys, so the program must import package groupkeys", p.agg.Name)
 	}
 	f, err := p.feed("distinct")
 	if err != nil {

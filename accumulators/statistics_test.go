@@ -10,14 +10,14 @@ import (
 
 func TestStatisticsOfTheSameInputsShareACell(t *testing.T) {
 	schema := arrow.NewSchema([]arrow.Field{{Name: "x", Type: arrow.PrimitiveTypes.Int32}, {Name: "y", Type: arrow.PrimitiveTypes.Float64}}, nil)
-	var specs []Spec
+	var aggs []Agg
 	for _, function := range []string{"var_samp", "var_pop", "stddev_samp", "stddev_pop"} {
-		specs = append(specs, Spec{Func: function, Args: []string{"x"}, Name: function})
+		aggs = append(aggs, Agg{Func: function, Args: []string{"x"}, Name: function})
 	}
 	for _, function := range []string{"covar_samp", "covar_pop", "corr"} {
-		specs = append(specs, Spec{Func: function, Args: []string{"x", "y"}, Name: function})
+		aggs = append(aggs, Agg{Func: function, Args: []string{"x", "y"}, Name: function})
 	}
-	a, err := New(schema, specs, Options{})
+	a, err := New(schema, Config{Aggs: aggs})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,7 +38,7 @@ func TestListTooLongForItsOffsetsIsAnError(t *testing.T) {
 			t.Fatal(err)
 		}
 		schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: typ}}, nil)
-		a, err := New(schema, []Spec{{Func: "list", Args: []string{"v"}, Name: "all"}}, Options{})
+		a, err := New(schema, Config{Aggs: []Agg{{Func: "list", Args: []string{"v"}, Name: "all"}}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -56,7 +56,7 @@ func TestListTooLongForItsOffsetsIsAnError(t *testing.T) {
 
 func TestCountDistinctIsRefusedWithoutKeys(t *testing.T) {
 	schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: arrow.PrimitiveTypes.Int8}}, nil)
-	_, err := New(schema, []Spec{{Func: "count_distinct", Args: []string{"v"}, Name: "n"}}, Options{})
+	_, err := New(schema, Config{Aggs: []Agg{{Func: "count_distinct", Args: []string{"v"}, Name: "n"}}})
 	if !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), "kernels") {
 		t.Errorf("got error %v", err)
 	}

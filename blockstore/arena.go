@@ -1,9 +1,6 @@
 package blockstore
 
-import (
-	"github.com/blockagg/blockagg/internal/blocks"
-	"github.com/blockagg/blockagg/internal/fault"
-)
+import "github.com/blockagg/blockagg/internal/blocks"
 
 // Arena holds byte strings, none of which ever moves. Their total size is not limited.
 type Arena struct {
@@ -26,7 +23,7 @@ func NewArena(cfg Config) *Arena {
 // Add stores a copy of data.
 func (a *Arena) Add(data []byte) (Ref, error) {
 	if a.arena == nil {
-		return Ref{}, fault.ErrClosed
+		return Ref{}, ErrClosed
 	}
 	if len(data) == 0 {
 		return Ref{}, nil

@@ -1,12 +1,6 @@
 package blockstore
 
-import (
-	"github.com/blockagg/blockagg/internal/blocks"
-	"github.com/blockagg/blockagg/internal/fault"
-)
-
-// ErrLimit reports that a budget has no room. It is kernels.ErrLimit.
-var ErrLimit = fault.ErrLimit
+import "github.com/blockagg/blockagg/internal/blocks"
 
 // Budget counts the bytes that its users hold, and refuses those past a limit. It is safe for concurrent use.
 type Budget blocks.Budget

@@ -19,7 +19,7 @@ type Rows struct {
 // NewRows returns an empty list whose rows have width bytes, from 1 to 16 MiB, and are aligned to 8.
 func NewRows(width int, cfg Config) (*Rows, error) {
 	if width < 1 || width > maxRowBytes {
-		return nil, fault.New(fault.ErrConfig, "a row has %d bytes, and must have from 1 to %d", width, maxRowBytes)
+		return nil, fault.New(ErrConfig, "a row has %d bytes, and must have from 1 to %d", width, maxRowBytes)
 	}
 	source := cfg.newSource()
 	return &Rows{source, source.NewRows(width), width}, nil
@@ -37,9 +37,9 @@ func (r *Rows) Len() int {
 func (r *Rows) Grow(n int) error {
 	switch {
 	case r.rows == nil:
-		return fault.ErrClosed
+		return ErrClosed
 	case n < 0:
-		return fault.New(fault.ErrConfig, "a list cannot grow by %d rows", n)
+		return fault.New(ErrConfig, "a list cannot grow by %d rows", n)
 	case n > math.MaxInt32-r.Len():
 		return fault.New(ErrLimit, "a list holds at most %d rows", math.MaxInt32)
 	}

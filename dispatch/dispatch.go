@@ -20,7 +20,7 @@ import (
 // Tier is a set of routines for one kind of CPU.
 type Tier uint8
 
-// The tiers. Of those that a CPU can run, a later one is faster.
+// The tiers. More may be added; [Available] puts them in order of speed.
 const (
 	Auto     Tier = iota // the best for this CPU
 	Portable             // plain Go

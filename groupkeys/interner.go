@@ -19,20 +19,23 @@ import (
 // Absent is the id that [Interner.Lookup] gives a key that was never interned.
 const Absent = ^uint32(0)
 
-// Options configures an Interner. The zero value is ready to use.
-type Options struct {
+// Config describes an Interner.
+type Config struct {
+	// Keys names the columns of the key. With none, all rows have one key.
+	Keys []string
+
 	// Allocator, if set, supplies the table's blocks and the output.
 	Allocator memory.Allocator
 	// Budget, if set, is charged for the table.
 	Budget *blockstore.Budget
-	// Tier is the CPU tier; the zero value is the best.
+	// Tier is the CPU tier; the zero value is the best for this CPU.
 	Tier dispatch.Tier
 }
 
 // Interner gives each distinct key an id, counting up from 0 without gaps. An id
 // never changes. It holds up to 2^31-1 keys, and is not safe for concurrent use.
 //
-// A batch that is refused as invalid changes nothing. After any other error,
+// A batch that is refused with ErrInvalidInput changes nothing. After any other error,
 // only Close works.
 type Interner struct {
 	source *blocks.Source
@@ -44,17 +47,17 @@ type Interner struct {
 	err    error
 }
 
-// New returns an Interner for batches of the given schema, whose key is the named columns.
-func New(in *arrow.Schema, keys []string, opts Options) (*Interner, error) {
-	routines, err := opts.Tier.Routines()
+// New returns an Interner for batches of the given schema. It refuses what it cannot do, naming the column.
+func New(in *arrow.Schema, cfg Config) (*Interner, error) {
+	routines, err := cfg.Tier.Routines()
+	if err != nil {
+		return nil, fault.New(ErrConfig, "%w", err)
+	}
+	positions, fields, err := column.FindAll(in, cfg.Keys)
 	if err != nil {
 		return nil, err
 	}
-	positions, fields, err := column.FindAll(in, keys)
-	if err != nil {
-		return nil, err
-	}
-	source := blocks.NewSource(blocks.Options{Allocator: opts.Allocator, Budget: (*blocks.Budget)(opts.Budget)})
+	source := blocks.NewSource(blocks.Options{Allocator: cfg.Allocator, Budget: (*blocks.Budget)(cfg.Budget)})
 	env := pass.Env{Routines: simd.Handle(routines).Routines(), Source: source, Seed: rand.Uint64()}
 	table, err := compose(env, fields, 0)
 	if err != nil {
@@ -63,8 +66,8 @@ func New(in *arrow.Schema, keys []string, opts Options) (*Interner, error) {
 	}
 	return &Interner{
 		source: source, keys: table, binder: column.NewBinder(in, positions, env.Routines),
-		meter:  column.NewMeter(fields, source, opts.Budget.Limit()),
-		schema: arrow.NewSchema(table.Fields(), nil), out: column.Output{Allocator: opts.Allocator},
+		meter:  column.NewMeter(fields, source, cfg.Budget.Limit()),
+		schema: arrow.NewSchema(table.Fields(), nil), out: column.Output{Allocator: cfg.Allocator},
 	}, nil
 }
 
@@ -78,7 +81,7 @@ func (x *Interner) Schema() *arrow.Schema { return x.schema }
 func (x *Interner) Intern(ids []uint32, batch arrow.RecordBatch) ([]uint32, error) {
 	return x.eachPass(ids, batch, func(w column.Window) ([]uint32, error) {
 		if x.Len() > pass.MaxGroups-w.N {
-			return nil, fault.New(fault.ErrLimit, "an interner holds at most %d keys", pass.MaxGroups)
+			return nil, fault.New(ErrLimit, "an interner holds at most %d keys", pass.MaxGroups)
 		}
 		g, err := x.keys.Intern(x.binder.Columns, w)
 		if err != nil {
@@ -110,7 +113,7 @@ func (x *Interner) eachPass(ids []uint32, batch arrow.RecordBatch, find func(col
 	for start := 0; start < n; {
 		w, err := x.meter.Admit(x.binder.Columns, column.Window{Start: start, N: min(column.PassRows, n-start)})
 		if err == nil && w.N == 0 {
-			err = fault.New(fault.ErrLimit, "the memory limit has no room for a copy of the key in row %d", start)
+			err = fault.New(ErrLimit, "the memory limit has no room for a copy of the key in row %d", start)
 		}
 		var found []uint32
 		if err == nil {
@@ -141,6 +144,6 @@ func (x *Interner) Keys(ids []uint32) (arrow.RecordBatch, error) {
 func (x *Interner) Close() error {
 	x.binder.Release()
 	x.source.Close()
-	x.err = fault.ErrClosed
+	x.err = ErrClosed
 	return nil
 }

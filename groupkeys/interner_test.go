@@ -3,7 +3,6 @@ package groupkeys_test
 import (
 	"errors"
 	"fmt"
-	"log"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -41,7 +40,7 @@ func TestIDsAreDenseStableAndFoundAgain(t *testing.T) {
 func internAndLookUp(t *testing.T, tier dispatch.Tier, keys []string) {
 	checked := memory.NewCheckedAllocator(memory.NewGoAllocator())
 	defer checked.AssertSize(t, 0)
-	x, err := groupkeys.New(pairs, keys, groupkeys.Options{Allocator: checked, Tier: tier})
+	x, err := groupkeys.New(pairs, groupkeys.Config{Keys: keys, Allocator: checked, Tier: tier})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,27 +85,31 @@ func internAndLookUp(t *testing.T, tier dispatch.Tier, keys []string) {
 }
 
 func TestMisuseIsAnError(t *testing.T) {
-	x, err := groupkeys.New(pairs, []string{"n"}, groupkeys.Options{})
+	for _, cfg := range []groupkeys.Config{{Keys: []string{"missing"}}, {Keys: []string{"n"}, Tier: 99}} {
+		if _, err := groupkeys.New(pairs, cfg); !errors.Is(err, groupkeys.ErrConfig) {
+			t.Errorf("%+v gave %v", cfg, err)
+		}
+	}
+	x, err := groupkeys.New(pairs, groupkeys.Config{Keys: []string{"n"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := x.Keys([]uint32{0}); !errors.Is(err, arrow.ErrInvalid) {
+	if _, err := x.Keys([]uint32{0}); !errors.Is(err, groupkeys.ErrInvalidInput) {
 		t.Errorf("an id that does not exist gave %v", err)
 	}
 	x.Close()
-	if _, err := x.Intern(nil, batchOf(1)); err == nil || !strings.Contains(err.Error(), "Close") {
+	if _, err := x.Intern(nil, batchOf(1)); !errors.Is(err, groupkeys.ErrClosed) {
 		t.Errorf("Intern after Close gave %v", err)
 	}
 }
 
-func ExampleInterner() {
-	x, err := groupkeys.New(pairs, []string{"n"}, groupkeys.Options{})
+func TestWithoutKeyColumnsAllRowsHaveOneKey(t *testing.T) {
+	x, err := groupkeys.New(pairs, groupkeys.Config{})
 	if err != nil {
-		log.Fatal(err)
+		t.Fatal(err)
 	}
 	defer x.Close()
-	ids, _ := x.Intern(nil, batchOf(70, 30, 70))
-	found, _ := x.Lookup(nil, batchOf(30, 99))
-	fmt.Println(ids, found[0], found[1] == groupkeys.Absent)
-	// Output: [0 1 0] 1 true
+	if ids, err := x.Intern(nil, batchOf(1, 2, 0)); err != nil || fmt.Sprint(ids) != "[0 0 0]" {
+		t.Errorf("got %v, %v", ids, err)
+	}
 }

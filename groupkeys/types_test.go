@@ -22,7 +22,7 @@ func TestKeysOfEveryTypeComeBackAndAreFoundAgain(t *testing.T) {
 			key.Nulls, key.Layout = arrowgen.SomeNulls, arrowgen.Layout{Offset: 5, Garbage: true}
 			table := arrowgen.Table{BatchRows: []int{1100}, Groups: 50, Columns: []arrowgen.Column{key}}
 			batches := table.Batches()
-			x, err := groupkeys.New(table.Schema(), []string{"k"}, groupkeys.Options{})
+			x, err := groupkeys.New(table.Schema(), groupkeys.Config{Keys: []string{"k"}})
 			must(err)
 			defer x.Close()
 

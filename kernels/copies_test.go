@@ -196,7 +196,7 @@ func TestValueThatExpandsPastTheLimitIsRefused(t *testing.T) {
 			first := kernels.Config{Aggs: []kernels.Agg{kernels.First("k").As("k")}}
 			state, merging := batchOf("k_first", column), first
 			merging.Step = kernels.Final
-			interner, err := groupkeys.New(in.schema, []string{"k"}, groupkeys.Options{})
+			interner, err := groupkeys.New(in.schema, groupkeys.Config{Keys: []string{"k"}})
 			must(t, err)
 			_, err = interner.Intern(nil, in.batches[0])
 			must(t, interner.Close())

@@ -33,16 +33,19 @@ func execute(env *job.Env, args []string) (err error) {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	parser := kong.Must(&commands{},
-		kong.Name("blockagg"),
-		kong.Description("GROUP BY over Parquet and Arrow files."),
-		kong.Vars{"version": "blockagg " + version(), "functions": job.Functions()},
-	)
-	command, err := parser.Parse(args)
+	command, err := newParser().Parse(args)
 	if err != nil {
 		return wrongCall{fmt.Errorf("%w (see --help)", err)}
 	}
 	return command.Run(env)
+}
+
+func newParser() *kong.Kong {
+	return kong.Must(&commands{},
+		kong.Name("blockagg"),
+		kong.Description("GROUP BY over Parquet and Arrow files."),
+		kong.Vars{"version": "blockagg " + version(), "functions": job.Functions()},
+	)
 }
 
 func version() string {

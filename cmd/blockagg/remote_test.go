@@ -23,6 +23,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"github.com/blockagg/blockagg/internal/sieve"
 	"github.com/blockagg/blockagg/kernels/dynfilter"
 )
 
@@ -199,7 +200,7 @@ func (c *cluster) act(action, body string) flight.FlightService_DoActionClient {
 func badFilters() map[codes.Code]string {
 	return map[codes.Code]string{
 		codes.InvalidArgument:   "BADF\x01\x01 is how a filter begins",
-		codes.ResourceExhausted: strings.Repeat("x", dynfilter.MaxEncodedBytes+2048),
+		codes.ResourceExhausted: strings.Repeat("x", sieve.MaxEncodedBytes+2048),
 	}
 }
 

@@ -50,7 +50,7 @@ func newKeyFilter(in *arrow.Schema, cfg dynfilter.BuilderConfig, condition strin
 	if limit := budget.Limit(); limit > 0 {
 		k.maxBytes = min(max(limit/filterShare, 1), maxFilterBytes)
 	}
-	cfg.MaxBytes = int(k.maxBytes)
+	cfg.MaxBytes = k.maxBytes
 	if k.builder, err = dynfilter.NewBuilder(k.where.Schema(), cfg); err != nil {
 		return nil, err
 	}

@@ -25,10 +25,10 @@ type Builder struct {
 	window  windowedBitmap
 	rows    int
 
-	hasher                 stablehash.Hasher
-	reader                 column.Reader
-	hashes                 []uint64
-	dropped, kept, present []uint32
+	hasher   stablehash.Hasher
+	narrower column.Narrower
+	hashes   []uint64
+	present  []uint32
 }
 
 // tracker follows one column's range.
@@ -52,7 +52,10 @@ func NewBuilder(fields []arrow.Field, nullsEqual bool, maxBytes, parts int) *Bui
 
 // Add takes the rows of a window.
 func (b *Builder) Add(keys []*column.Column, w column.Window) {
-	if w = b.matchable(keys, w); w.N == 0 {
+	if !b.nullsEqual {
+		b.narrower.DropNulls(keys, w)
+	}
+	if w = b.narrower.Rest(w); w.N == 0 {
 		return
 	}
 	for i, key := range keys {
@@ -85,20 +88,6 @@ func (b *Builder) bloomOfPending(keys int) bloom {
 		all.add(hashes...)
 	}
 	return all
-}
-
-func (b *Builder) matchable(keys []*column.Column, w column.Window) column.Window {
-	var dropped []uint32
-	for _, key := range keys {
-		if !b.nullsEqual && key.MayHaveNulls() {
-			b.reader.Seek(key, w)
-			dropped = column.Union(&b.dropped, dropped, b.reader.Nulls, w.N)
-		}
-	}
-	if len(dropped) == 0 {
-		return w
-	}
-	return w.Pick(column.Complement(&b.kept, dropped, w.N))
 }
 
 func (t *tracker) add(present []uint32) {

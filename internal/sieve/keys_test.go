@@ -42,7 +42,7 @@ func (c *joinCounts) check(t *rapid.T, types ...arrow.DataType) {
 	}
 	table := arrowgen.Tables(columns...).Draw(t, "table")
 	table.BatchRows = []int{arrowgen.OneOf(40, 700, 1100, 0).Draw(t, "rows"), 30}
-	cfg := dynfilter.BuilderConfig{NullsEqual: rapid.Bool().Draw(t, "nullsEqual"), MaxBytes: arrowgen.OneOf(1<<16, 2048, 1).Draw(t, "maxBytes")}
+	cfg := dynfilter.BuilderConfig{NullsEqual: rapid.Bool().Draw(t, "nullsEqual"), MaxBytes: arrowgen.OneOf[int64](1<<16, 2048, 1).Draw(t, "maxBytes")}
 	built := table.Batches()
 	f := build(t, cfg, built...)
 	if rapid.Bool().Draw(t, "merged") {

@@ -38,7 +38,7 @@ func TestAUnionPassesEveryPartitionsKeys(t *testing.T) {
 	kinds := map[string]int{}
 	arrowgen.Check(t, 120, func(t *rapid.T) {
 		keys := steps(arrowgen.OneOf(600, 2000, 5, 0).Draw(t, "keys"), -50, arrowgen.OneOf[int64](1, 3, 1e5).Draw(t, "step"))
-		columns, cfg := arrowgen.OneOf(1, 1, 2).Draw(t, "columns"), dynfilter.BuilderConfig{MaxBytes: arrowgen.OneOf(1<<14, 1<<14, 32).Draw(t, "maxBytes")}
+		columns, cfg := arrowgen.OneOf(1, 1, 2).Draw(t, "columns"), dynfilter.BuilderConfig{MaxBytes: arrowgen.OneOf[int64](1<<14, 1<<14, 32).Draw(t, "maxBytes")}
 		f := union(t, rapid.Bool().Draw(t, "partitioned"), partitionFilters(t, cfg, keys, columns, arrowgen.OneOf(2, 3, 7, 40, 1).Draw(t, "n"))...)
 		kinds[f.Kind()]++
 		probe := slices.Concat(keys, steps(100, -1000, 1))

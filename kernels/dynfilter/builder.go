@@ -24,7 +24,7 @@ type BuilderConfig struct {
 	NullsEqual bool
 	// MaxBytes limits the filter's size; 0 means 8 MiB, and more than 16 MiB is not used.
 	// The Builder itself takes up to four times as much, on the Go heap.
-	MaxBytes int
+	MaxBytes int64
 	// Producers is how many filters like this one will be ORed, so that each leaves
 	// room for the others' keys. Leave it 0 for a lone or a broadcast filter, and with Spec.ByPartitioner.
 	Producers int
@@ -48,7 +48,7 @@ func NewBuilder(in *arrow.Schema, cfg BuilderConfig) (*Builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	maxBytes := min(cmp.Or(cfg.MaxBytes, defaultFilterBytes), sieve.MaxTestBytes)
+	maxBytes := int(min(cmp.Or(cfg.MaxBytes, defaultFilterBytes), sieve.MaxTestBytes))
 	return &Builder{binder, sieve.NewBuilder(fields, cfg.NullsEqual, maxBytes, min(max(cfg.Producers, 1), sieve.MaxPartitions))}, nil
 }
 

@@ -6,9 +6,6 @@ import (
 	"github.com/blockagg/blockagg/internal/sieve"
 )
 
-// MaxEncodedBytes is the limit on an encoded filter.
-const MaxEncodedBytes = sieve.MaxEncodedBytes
-
 // Filter is a condition on a list of columns, by position. It never changes, and is safe
 // for concurrent use. The zero value passes everything. Two are == if one is a copy of the other.
 //
@@ -24,7 +21,7 @@ func (f Filter) content() *sieve.Filter { return sieve.Handle(f).Filter() }
 // "partitioned bloom" or "bounds". It is for people, and may gain values.
 func (f Filter) String() string { return f.content().Kind() }
 
-// MarshalBinary encodes f. The bytes are the same on every CPU, and every later release reads them.
+// MarshalBinary encodes f. The bytes, at most 21 MiB, are the same on every CPU, and every later release reads them.
 func (f Filter) MarshalBinary() ([]byte, error) { return f.content().Encode(), nil }
 
 // UnmarshalBinary decodes a filter, and keeps no part of data. Damage is kernels.ErrInvalidInput,

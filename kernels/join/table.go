@@ -49,18 +49,13 @@ type Table struct {
 	valueBinder *column.Binder // the values, then the row filter if there is one
 	valueCount  int
 	meters      meters
-	reader      column.Reader
-	dropped     []uint32
-	kept        []uint32
+	narrower    column.Narrower
 
 	mu      sync.Mutex
 	ended   bool
 	probers int // that are open
 	err     error
 }
-
-// chain is the first and last rows that have a key, plus one.
-type chain struct{ first, last uint32 }
 
 // New returns an empty Table for a join of batches of the given schemas. It refuses what it cannot do, naming the column.
 func New(fact, dimension *arrow.Schema, cfg Config) (*Table, error) {
@@ -206,52 +201,13 @@ func (t *Table) addChunk(batch arrow.RecordBatch, start, n int) error {
 
 // matchable narrows a window of the chunk at start to the rows that a fact row could match.
 func (t *Table) matchable(w column.Window, start int) column.Window {
-	var dropped []uint32
 	for _, filter := range t.valueBinder.Columns[t.valueCount:] {
-		t.reader.Seek(filter, column.Window{Start: start + w.Start, N: w.N})
-		dropped = column.Union(&t.dropped, dropped, t.reader.NotTrue(), w.N)
+		t.narrower.DropNotTrue(filter, column.Window{Start: start + w.Start, N: w.N})
 	}
-	for _, key := range t.keyBinder.keys {
-		if !t.cfg.NullsEqual && key.MayHaveNulls() {
-			t.reader.Seek(key, w)
-			dropped = column.Union(&t.dropped, dropped, t.reader.Nulls, w.N)
-		}
+	if !t.cfg.NullsEqual {
+		t.narrower.DropNulls(t.keyBinder.keys, w)
 	}
-	if len(dropped) == 0 {
-		return w
-	}
-	return w.Pick(column.Complement(&t.kept, dropped, w.N))
-}
-
-// link puts the next rows at the end of their keys' chains.
-func (t *Table) link(keyRows []pass.Row) error {
-	offset := t.keys.KeyBytes()
-	for _, keyRow := range keyRows {
-		t.rows++
-		c, row := pass.At[chain](keyRow, offset), uint32(t.rows)
-		if c.first == 0 {
-			*c = chain{row, row}
-			continue
-		}
-		if err := t.links.Grow(int(c.last+1)/2 - t.links.Len()); err != nil {
-			return err
-		}
-		*t.linkOf(c.last), c.last, t.duplicates = row, row, true
-	}
-	return nil
-}
-
-// linkOf takes a row plus one. Two links share each of t.links' rows.
-func (t *Table) linkOf(row uint32) *uint32 {
-	return &cast.Slice[uint32](t.links.Row(int(row-1) / 2))[(row-1)%2]
-}
-
-// successor returns the next row of a chain, or 0. Both are plus one.
-func (t *Table) successor(row uint32) uint32 {
-	if int(row-1)/2 >= t.links.Len() {
-		return 0
-	}
-	return *t.linkOf(row)
+	return t.narrower.Rest(w)
 }
 
 // Close frees the table once its probers are closed too. Batches that were returned stay valid. Closing again does nothing.

@@ -134,10 +134,11 @@ func (q Query) checkShape() error {
 
 // reasonAgainst returns 0 if the aggregate can move below the join.
 func (q Query) reasonAgainst(agg pass.Agg) Reason {
-	if agg.User != nil {
+	reason, listed := functionReasons[agg.Func]
+	if agg.User != nil || !listed {
 		return UserDefined
 	}
-	if reason, listed := declinedFunctions[agg.Func]; listed {
+	if reason != 0 {
 		return reason
 	}
 	var fact, dimension, mayFail bool

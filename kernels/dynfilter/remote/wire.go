@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/blockagg/blockagg/internal/fault"
+	"github.com/blockagg/blockagg/internal/sieve"
 	"github.com/blockagg/blockagg/kernels"
 	"github.com/blockagg/blockagg/kernels/dynfilter"
 )
@@ -29,7 +30,7 @@ const (
 	maxNameBytes   = math.MaxUint8
 	maxHeaderBytes = 8 << 10
 	// maxMessageBytes holds the largest filter, two names and their framing.
-	maxMessageBytes = dynfilter.MaxEncodedBytes + 1024
+	maxMessageBytes = sieve.MaxEncodedBytes + 1024
 
 	updateHeadBytes               = 10
 	flagByPartitioner, flagFailed = 1, 2
