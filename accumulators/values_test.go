@@ -13,6 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blockagg/blockagg/internal/fault"
+
+	"github.com/blockagg/blockagg/internal/pass"
 )
 
 func TestSelectPairAgreesWithSorting(t *testing.T) {
@@ -55,9 +57,10 @@ func TestListTooLongForItsOffsetsIsAnError(t *testing.T) {
 }
 
 func TestCountDistinctIsRefusedWithoutKeys(t *testing.T) {
-	schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: arrow.PrimitiveTypes.Int8}}, nil)
-	_, err := New(schema, Config{Aggs: []Agg{{Func: "count_distinct", Args: []string{"v"}, Name: "n"}}})
-	if !errors.Is(err, fault.ErrUnsupported) || !strings.Contains(err.Error(), "kernels") {
+	env := must(New(int32s, Config{})).env
+	env.NewKeys = nil
+	_, err := compose(env, int32s, []pass.Agg{{Func: "count_distinct", Args: []string{"v"}, Name: "n"}}, false)
+	if !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), "import package groupkeys") {
 		t.Errorf("got error %v", err)
 	}
 }

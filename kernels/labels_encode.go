@@ -122,16 +122,8 @@ func uvarintLen(n int) (size int) {
 func canonicalise(kind column.Kind, value []byte) {
 	switch kind {
 	case column.Float32:
-		canonicalFloat(&cast.Slice[float32](value)[0])
+		binary.NativeEndian.PutUint32(value, column.CanonicalFloat32(binary.NativeEndian.Uint32(value)))
 	case column.Float64:
-		canonicalFloat(&cast.Slice[float64](value)[0])
-	}
-}
-
-func canonicalFloat[T float32 | float64](f *T) {
-	if *f == 0 {
-		*f = 0
-	} else if math.IsNaN(float64(*f)) {
-		*f = T(math.NaN())
+		binary.NativeEndian.PutUint64(value, column.CanonicalFloat64(binary.NativeEndian.Uint64(value)))
 	}
 }

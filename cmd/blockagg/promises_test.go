@@ -129,6 +129,9 @@ func typePromises(named *types.Named) (lines []string) {
 	default:
 		lines = append(lines, name+" "+spell(underlying))
 	}
+	if name == "type Filter" && types.Comparable(named) { // its documentation offers ==
+		lines = append(lines, name+" is comparable")
+	}
 	for receiver, typ := range map[string]types.Type{"method": named, "pointer method": types.NewPointer(named)} {
 		for method := range types.NewMethodSet(typ).Methods() {
 			if method.Obj().Exported() {
