@@ -27,8 +27,8 @@ check-generated:
 	test -z "$$(git status --porcelain)"
 
 lint:
-	go vet ./...
-	$(GOLANGCI_LINT) run
+	go vet ./... ./.ci/consumer
+	$(GOLANGCI_LINT) run ./... ./.ci/consumer
 	cd bench && go vet ./... && $(GOLANGCI_LINT) run
 
 bench:

@@ -86,7 +86,9 @@ type keyType struct {
 }
 
 func keyTypes() []keyType {
-	scaled := func(by int) func(int) string { return func(x int) string { return strconv.Itoa(x * by) } }
+	scaled := func(by int64) func(int) string {
+		return func(x int) string { return strconv.FormatInt(int64(x)*by, 10) }
+	}
 	unsigned := func(by uint64) func(int) string {
 		return func(x int) string { return strconv.FormatUint(uint64(x+100)*by, 10) }
 	}
