@@ -83,8 +83,11 @@ type pauses struct {
 
 func (c *memoryCommand) pauses(ctx context.Context, printer report.Printer) error {
 	sizes := []pauses{{rows: c.Rows}, {rows: c.LargeRows}}
-	for round := range c.Repeats {
-		for i, best := range sizes {
+	// A size's runs follow one another. A hypervisor may take free memory back within seconds, and
+	// each size should have the same chance of finding that of the run before.
+	for i := range sizes {
+		for round := range c.Repeats {
+			best := sizes[i]
 			r, err := probeCommand{Workload: workload.AllDistinct.Name, Rows: best.rows, Threads: 1}.inChild(ctx)
 			if err != nil {
 				return err

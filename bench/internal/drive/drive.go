@@ -26,8 +26,9 @@ func Run(ctx context.Context, input array.RecordReader, config kernels.Config, v
 		if err := Each(input, Into(ctx, aggregator)); err != nil {
 			return err
 		}
-		stats = aggregator.Stats()
-		return Drain(ctx, aggregator.Next, visit)
+		err := Drain(ctx, aggregator.Next, visit)
+		stats = aggregator.Stats() // any earlier, it would count the groups in a pass of its own
+		return err
 	})
 	return stats, err
 }
