@@ -41,6 +41,7 @@ type bag struct {
 	field          arrow.Field
 	pairs          *pairs
 	values, counts *lists
+	backlog        *backlog
 	total          int // groups
 }
 
@@ -61,12 +62,18 @@ func (p *planner) bag() (*bag, error) {
 	}
 	c := share(p.set, "bag", f.source, func() *bag {
 		c := &bag{feed: f, field: arrow.Field{Name: p.agg.Name, Type: f.values.valueType()}}
-		c.values, c.counts = p.newKeyLists(f.values.Layout), p.newLists(column.LayoutOf(countField.Type))
+		c.counts = p.newLists(column.LayoutOf(countField.Type))
+		if !p.merging {
+			c.backlog = p.newBacklog(f.values, c.pair)
+		}
+		if c.values = p.listsBehind(c.backlog, f.values); c.backlog != nil {
+			c.counts.standing = c.backlog.distinctCounts
+		}
 		c.pairs, err = newPairs(p.Env, f.values, cast.SizeOf[address]())
 		return c
 	})
 	p.part("values", arrow.ListOf(c.field.Type), true, c.values.emitter(p.agg.Name)).measure = c.values.measure
-	p.part("counts", arrow.ListOf(countField.Type), true, c.counts.emitter(p.agg.Name)).measure = c.counts.measure
+	p.part("counts", arrow.ListOf(countField.Type), true, c.counts.emitter(p.agg.Name)).measure = c.measureCounts
 	return c, err
 }
 
@@ -82,17 +89,30 @@ func (f *feed) checkPositive(lists *input) error {
 func (c *bag) update(g *pass.Groups, n int) error {
 	c.total = g.Total
 	return c.feed.each(g, n, func(g *pass.Groups, valid []uint32) error {
-		return c.pairs.add(g.IDs, valid, func(rows []uint32, found *pass.Groups, fresh []uint32) error {
-			if err := c.open(g, rows, found.PerRow().Rows, fresh); err != nil {
-				return err
-			}
-			return c.count(rows, found.PerRow().Rows)
-		})
+		switch {
+		case c.backlog != nil:
+			return c.backlog.add(g, c.feed.values, valid)
+		case len(c.feed.beside) > 0:
+			return c.pair(g, c.feed.values, valid, cast.Slice[int64](c.feed.beside[0].values.Values()))
+		}
+		return c.pair(g, c.feed.values, valid, nil)
+	})
+}
+
+func (c *bag) pair(g *pass.Groups, in *input, valid []uint32, weights []int64) error {
+	return c.pairs.add(in, g.IDs, valid, func(rows []uint32, found *pass.Groups, fresh []uint32) error {
+		if err := c.open(g, in, rows, found.PerRow().Rows, fresh); err != nil {
+			return err
+		}
+		if signs := c.count(rows, found.PerRow().Rows, weights); signs < 0 {
+			return checkMergedCounts(c.feed.beside[0].source, signs)
+		}
+		return nil
 	})
 }
 
 // open gives each fresh row its place in both lists.
-func (c *bag) open(g *pass.Groups, rows []uint32, pairs []pass.Row, fresh []uint32) error {
+func (c *bag) open(g *pass.Groups, in *input, rows []uint32, pairs []pass.Row, fresh []uint32) error {
 	k, offset := 0, c.pairs.table.KeyBytes()
 	for _, i := range fresh {
 		for rows[k] != i {
@@ -107,24 +127,24 @@ func (c *bag) open(g *pass.Groups, rows []uint32, pairs []pass.Row, fresh []uint
 		*(*int64)(ch.next.pointer()), *pass.At[address](pairs[k], offset) = 0, ch.next
 		ch.next, ch.room = ch.next+8, ch.room-8
 	}
-	return c.values.addKeys(g, c.feed.values, fresh)
+	return c.values.addKeys(g, in, fresh)
 }
 
-func (c *bag) count(rows []uint32, pairs []pass.Row) error {
+// count returns the OR of the weighted counts, which only merging can make negative.
+func (c *bag) count(rows []uint32, pairs []pass.Row, weights []int64) (signs int64) {
 	offset := c.pairs.table.KeyBytes()
-	if len(c.feed.beside) == 0 {
+	if weights == nil {
 		for _, pair := range pairs {
 			*(*int64)(pass.At[address](pair, offset).pointer())++
 		}
-		return nil
+		return 0
 	}
-	weights, signs := cast.Slice[int64](c.feed.beside[0].values.Values()), int64(0)
 	for k, pair := range pairs {
 		count := (*int64)(pass.At[address](pair, offset).pointer())
 		*count += weights[rows[k]]
 		signs |= *count
 	}
-	return checkMergedCounts(c.feed.beside[0].source, signs)
+	return signs
 }
 
 func (c *bag) need(rows, _ int) int64 { return c.pairs.needFor(c.feed, rows) }
@@ -136,18 +156,32 @@ func (c *bag) demand(rows, groups int) int64 {
 
 func (c *bag) measure(sizes []int64, g *pass.Groups) {
 	c.values.measure(sizes, g)
+	c.measureCounts(sizes, g)
+}
+
+func (c *bag) measureCounts(sizes []int64, g *pass.Groups) {
 	c.counts.measure(sizes, g)
+	for i, row := range g.Rows {
+		if c.backlog.waits(row) {
+			sizes[i] += c.values.of(g, i).size() / int64(c.values.layout.Width) * 8
+		}
+	}
 }
 
 func (c *bag) unpack(out *column.Output, g *pass.Groups) (values elements, counts []int64, ok bool) {
-	values, err := c.values.unpack(c.field, g)
+	waiting, weights := c.backlog.tallyAll(g)
+	values, err := c.values.unpackWith(c.field, g, waiting)
 	if err != nil {
 		out.Fail(err)
 		return values, nil, false
 	}
 	counts = make([]int64, values.offsets[len(g.Rows)])
 	for i, id := range g.IDs {
-		c.counts.read(cast.Bytes(counts[values.offsets[i]:values.offsets[i+1]]), c.counts.of(g, i), id)
+		if own := cast.Bytes(counts[values.offsets[i]:values.offsets[i+1]]); c.backlog.waits(g.Rows[i]) {
+			copy(own, weights[i])
+		} else {
+			c.counts.read(own, c.counts.of(g, i), id)
+		}
 	}
 	return values, counts, true
 }
@@ -193,4 +227,5 @@ func (c *bag) clear() {
 	c.pairs.clear()
 	c.values.clear()
 	c.counts.clear()
+	c.backlog.clear()
 }

@@ -3,6 +3,7 @@ package accumulators
 import (
 	"encoding/binary"
 	"iter"
+	"unsafe"
 
 	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
@@ -41,6 +42,11 @@ type chains struct {
 	*slot
 	store   *store
 	longest uint32 // the most chunks in a chain
+
+	touched byte // keeps the loads of warm from being removed
+
+	notesGrowth bool
+	grown       []uint32 // the rows for which extend has added a chunk
 }
 
 func (s *set) newChains() *chains {
@@ -124,6 +130,59 @@ func (c *chains) backwards(ch *chain, id uint32) iter.Seq[[]byte] {
 	}
 }
 
+// abreast is how many chains are followed together. One alone is a series of cache misses, whereas those of several overlap.
+const abreast = 16
+
+// A walk follows a chain from its newest chunk.
+type walk struct {
+	arena  *blocks.Arena
+	ref    blocks.Ref
+	chunks uint32 // that are left
+}
+
+func (c *chains) walkOf(ch *chain, id uint32) walk {
+	return walk{c.store.arenaOf(id), ch.newest, ch.chunks}
+}
+
+// step returns the next chunk, with its link.
+func (w *walk) step() (blocks.Ref, []byte) {
+	w.chunks--
+	ref, chunk := w.ref, w.arena.Bytes(w.ref, linkBytes+chunkSize(w.chunks))
+	w.ref = *(*blocks.Ref)(unsafe.Pointer(&chunk[0]))
+	return ref, chunk
+}
+
+// warm brings the short chains of the next few groups to the cache, if i is the first of those.
+func (c *chains) warm(g *pass.Groups, i int) {
+	if i%abreast != 0 {
+		return
+	}
+	var walks [abreast]walk
+	longest := uint32(0)
+	for k := range min(abreast, len(g.Rows)-i) {
+		if ch := c.of(g, i+k); ch.chunks <= chunkDoublings+2 {
+			walks[k], longest = c.walkOf(ch, g.IDs[i+k]), max(longest, ch.chunks)
+		}
+	}
+	for range longest {
+		for k := range walks {
+			if walks[k].chunks > 0 {
+				_, chunk := walks[k].step()
+				c.touched += touch(chunk)
+			}
+		}
+	}
+}
+
+// touch loads each cache line of data.
+func touch(data []byte) (sum byte) {
+	const line = 64
+	for at := len(data) - 1; at > 0; at -= line {
+		sum += data[at]
+	}
+	return sum
+}
+
 // read copies a chain to dst, which has its size.
 func (c *chains) read(dst []byte, ch *chain, id uint32) {
 	end := len(dst)
@@ -139,14 +198,32 @@ func (c *chains) measure(sizes []int64, g *pass.Groups) {
 }
 
 func (c *chains) discard(g *pass.Groups) {
-	for i, id := range g.IDs {
-		ch, arena := c.of(g, i), c.store.arenaOf(id)
-		for ref, number := ch.newest, ch.chunks; number > 0; number-- {
-			before := cast.Slice[blocks.Ref](arena.Bytes(ref, linkBytes))[0]
-			arena.Free(ref, linkBytes+chunkSize(number-1))
-			ref = before
+	var all [abreast]walk
+	for first := 0; first < len(g.IDs); first += abreast {
+		walks := all[:min(abreast, len(g.IDs)-first)]
+		for k := range walks {
+			ch := c.of(g, first+k)
+			walks[k], *ch = c.walkOf(ch, g.IDs[first+k]), chain{}
 		}
-		*ch = chain{}
+		freeChunks(walks)
+	}
+}
+
+func (c *chains) free(ch *chain, id uint32) {
+	freeChunks([]walk{c.walkOf(ch, id)})
+	*ch = chain{}
+}
+
+func freeChunks(walks []walk) {
+	for more := true; more; {
+		more = false
+		for k := range walks {
+			if w := &walks[k]; w.chunks > 0 {
+				ref, chunk := w.step()
+				w.arena.Free(ref, len(chunk))
+				more = true
+			}
+		}
 	}
 }
 

@@ -24,7 +24,7 @@ package accumulators
 //   - min(x, n), max(x, n). In the row: the value to beat, which turns most rows away. Outside it: a heap that doubles up
 //     to n entries; n is at most 1,000,000.
 //   - count(distinct x). In the row: the count. Outside it: a second table on (group id, value), of at most 2^31-1 pairs;
-//     for state output, also a list.
+//     for state output, also a list. With no memory limit, values of fixed width first wait in a list: see backlog.go.
 //
 // A quantile is found by selection. Histograms first narrow a group of over 32,768 values, so it is never copied whole. A
 // kept string of 2 GiB, or a list of over 2^31-1 values, is ErrLimit.

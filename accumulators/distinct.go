@@ -13,7 +13,10 @@ import (
 func planCountDistinct(p *planner) error {
 	c, err := p.distinct(1, !p.ResultsOnly)
 	if err == nil {
-		p.result(arrow.PrimitiveTypes.Int64, false, emitCounts(c))
+		result := p.result(arrow.PrimitiveTypes.Int64, false, emitCounts(c))
+		if c.backlog != nil {
+			result.measure = c.backlog.measure // so that one batch does not have to read them all
+		}
 	}
 	return err
 }
@@ -28,7 +31,13 @@ func (p *planner) distinct(arity int, needsLists bool) (*distinct, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := share(p.set, "distinct", f.source, func() *distinct { return &distinct{slot: p.newSlot(8), feeds: f.all()} })
+	c := share(p.set, "distinct", f.source, func() *distinct {
+		c := &distinct{slot: p.newSlot(8), feeds: f.all()}
+		if arity == 1 {
+			c.backlog = p.newBacklog(f.values, c.pair)
+		}
+		return c
+	})
 	for i, f := range c.feeds {
 		if len(c.pairs) == i {
 			table, err := newPairs(p.Env, f.values, 0)
@@ -39,7 +48,7 @@ func (p *planner) distinct(arity int, needsLists bool) (*distinct, error) {
 			p.scratch += int64(min(i, 1)) * rowListBytes
 		}
 		if needsLists && len(c.lists) == i {
-			c.lists = append(c.lists, p.newKeyLists(f.values.Layout))
+			c.lists = append(c.lists, p.listsBehind(c.backlog, f.values))
 		}
 		if state := p.part(parts[i], arrow.ListOf(f.values.valueType()), true, nil); needsLists {
 			state.emit, state.measure = c.lists[i].emitter(p.agg.Name), c.lists[i].measure
@@ -56,19 +65,33 @@ type distinct struct {
 	pairs []*pairs
 	lists []*lists
 	ids   [][]uint32
-	total int // groups
+
+	backlog *backlog
+	total   int // groups
 }
 
 func (c *distinct) update(g *pass.Groups, n int) error {
 	c.total = g.Total
-	return c.feeds[0].each(g, n, c.add)
+	values := c.feeds[0].values
+	return c.feeds[0].each(g, n, func(g *pass.Groups, valid []uint32) error {
+		if c.backlog != nil {
+			return c.backlog.add(g, values, valid)
+		}
+		return c.pair(g, values, valid, nil)
+	})
 }
 
-func (c *distinct) add(g *pass.Groups, valid []uint32) error {
+func (c *distinct) pair(g *pass.Groups, first *input, valid []uint32, _ []int64) error {
+	valuesOf := func(arg int) *input {
+		if arg == 0 {
+			return first
+		}
+		return c.feeds[arg].values
+	}
 	ids, last := g.IDs, len(c.pairs)-1
 	for arg, table := range c.pairs[:last] {
 		paired := column.Scratch(&c.ids[arg], len(ids))
-		err := table.add(ids, valid, func(rows []uint32, found *pass.Groups, _ []uint32) error {
+		err := table.add(valuesOf(arg), ids, valid, func(rows []uint32, found *pass.Groups, _ []uint32) error {
 			for k, id := range found.PerRow().IDs {
 				paired[rows[k]] = id
 			}
@@ -78,13 +101,13 @@ func (c *distinct) add(g *pass.Groups, valid []uint32) error {
 			return err
 		}
 	}
-	return c.pairs[last].add(ids, valid, func(_ []uint32, _ *pass.Groups, fresh []uint32) error {
+	return c.pairs[last].add(valuesOf(last), ids, valid, func(_ []uint32, _ *pass.Groups, fresh []uint32) error {
 		rows, offset := g.Rows, c.offset
 		for _, i := range fresh {
 			*pass.At[int64](rows[i], offset)++
 		}
 		for arg, l := range c.lists {
-			if err := l.addKeys(g, c.feeds[arg].values, fresh); err != nil {
+			if err := l.addKeys(g, valuesOf(arg), fresh); err != nil {
 				return err
 			}
 		}
@@ -114,11 +137,17 @@ func (c *distinct) demand(rows, groups int) (bytes int64) {
 	return bytes
 }
 
-func (c *distinct) counts(dst []int64, g *pass.Groups) { pass.Gather(dst, g.Rows, c.offset) }
+func (c *distinct) counts(dst []int64, g *pass.Groups) {
+	pass.Gather(dst, g.Rows, c.offset)
+	c.backlog.countDistinct(dst, g)
+}
 
 func (c *distinct) discard(g *pass.Groups) {
 	for _, l := range c.lists {
 		l.discard(g)
+	}
+	if c.lists == nil && c.backlog != nil {
+		c.backlog.discard(g)
 	}
 }
 
@@ -136,4 +165,5 @@ func (c *distinct) clear() {
 	for _, l := range c.lists {
 		l.clear()
 	}
+	c.backlog.clear()
 }

@@ -21,8 +21,12 @@ type elements struct {
 }
 
 func (l *lists) unpack(field arrow.Field, g *pass.Groups) (elements, error) {
+	return l.unpackWith(field, g, l.instead(g))
+}
+
+func (l *lists) unpackWith(field arrow.Field, g *pass.Groups, instead [][]byte) (elements, error) {
 	var out column.Output
-	data := l.emitter(field.Name)(&out, arrow.ListOf(field.Type), g)
+	data := l.emit(&out, arrow.ListOf(field.Type), g, instead, field.Name)
 	if out.Err() != nil {
 		return elements{}, out.Err()
 	}

@@ -90,6 +90,7 @@ func (c *joined) emit(out *column.Output, typ arrow.DataType, g *pass.Groups) ar
 		return nil
 	}
 	for i, id := range g.IDs {
+		c.warm(g, i)
 		text := w.data.Bytes()[w.end:][:c.of(g, i).size()]
 		c.read(text, c.of(g, i), id)
 		w.add(text)

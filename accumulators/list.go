@@ -43,6 +43,8 @@ type lists struct {
 	set    *set
 	layout column.Layout
 	texts  [][]byte
+	// standing, if set, returns for some groups the values that stand for their lists on output.
+	standing func(g *pass.Groups) [][]byte
 }
 
 func (s *set) newLists(layout column.Layout) *lists {
@@ -87,20 +89,44 @@ func (l *lists) demandOf(input load, groups int) int64 {
 
 func (l *lists) emitter(name string) emitter {
 	return func(out *column.Output, typ arrow.DataType, g *pass.Groups) arrow.ArrayData {
-		var total int64
-		for i := range g.Rows {
+		return l.emit(out, typ, g, l.instead(g), name)
+	}
+}
+
+func (l *lists) instead(g *pass.Groups) [][]byte {
+	if l.standing == nil {
+		return nil
+	}
+	return l.standing(g)
+}
+
+// emit takes a group's values from instead, where that has some.
+func (l *lists) emit(out *column.Output, typ arrow.DataType, g *pass.Groups, instead [][]byte, name string) arrow.ArrayData {
+	var total int64
+	for i := range g.Rows {
+		if instead != nil && instead[i] != nil {
+			total += int64(len(instead[i]))
+		} else {
 			total += l.of(g, i).size()
 		}
-		isText := l.layout.Kind.IsBytes()
-		if total > math.MaxInt || !isText && total/int64(l.layout.Width) > mostElements {
-			return listTooLong(out, name)
+	}
+	isText := l.layout.Kind.IsBytes()
+	if total > math.MaxInt || !isText && total/int64(l.layout.Width) > mostElements {
+		return listTooLong(out, name)
+	}
+	if isText {
+		return l.emitTexts(out, typ, g, int(total), name)
+	}
+	width := l.layout.Width
+	w, shape, at := newFixedWriter(out, elementType(typ), int(total)/width), l.set.newListShape(len(g.Rows)), 0
+	for i, id := range g.IDs {
+		if instead == nil {
+			l.warm(g, i)
 		}
-		if isText {
-			return l.emitTexts(out, typ, g, int(total), name)
-		}
-		width := l.layout.Width
-		w, shape, at := newFixedWriter(out, elementType(typ), int(total)/width), l.set.newListShape(len(g.Rows)), 0
-		for i, id := range g.IDs {
+		if instead != nil && instead[i] != nil {
+			w.put(at, instead[i])
+			at += len(instead[i]) / width
+		} else {
 			ch := l.of(g, i)
 			at += int(ch.size()) / width
 			start := at
@@ -108,10 +134,10 @@ func (l *lists) emitter(name string) emitter {
 				start -= len(chunk) / width
 				w.put(start, chunk)
 			}
-			shape.endAt(at)
 		}
-		return shape.around(out, typ, w.array(nil))
+		shape.endAt(at)
 	}
+	return shape.around(out, typ, w.array(nil))
 }
 
 // emitTexts reads the chains into the array's own buffer, and there closes the gaps that their lengths leave.
@@ -124,6 +150,7 @@ func (l *lists) emitTexts(out *column.Output, typ arrow.DataType, g *pass.Groups
 	}
 	data, shape, at, count := buffer.Bytes(), l.set.newListShape(len(g.Rows)), 0, 0
 	for i, id := range g.IDs {
+		l.warm(g, i)
 		ch := l.of(g, i)
 		own := data[at:][:ch.size()]
 		l.read(own, ch, id)

@@ -15,10 +15,13 @@ type movers interface {
 	gather(dst []byte, rows []pass.Row, offset int)
 	// pick copies the listed values to dst.
 	pick(dst, data []byte, list []uint32)
-	// markUnlike sets the flag of each listed row whose own value is another.
-	markUnlike(rows []pass.Row, offset, flag int, data []byte, list []uint32)
+	// markUnlike keeps each listed value whose row has seen none, and flags each row whose own value is another.
+	markUnlike(rows []pass.Row, offset, seen, flag int, data []byte, list []uint32)
 	// extend adds each listed value to its group's chain.
 	extend(c *chains, g *pass.Groups, data []byte, list []uint32) error
+	// tally moves the distinct values of data to its front, counts each, and returns how many there are.
+	// slots is a power of two of zeros, more than there are values.
+	tally(data []byte, counts []int64, slots []uint32, secret [2]uint64) int
 }
 
 var moversByWidth = [...]movers{
@@ -56,6 +59,9 @@ func (moversFor[T]) extend(c *chains, g *pass.Groups, data []byte, list []uint32
 			if err := c.addChunk(ch, g.IDs[i]); err != nil {
 				return err
 			}
+			if c.notesGrowth {
+				c.grown = append(c.grown, i)
+			}
 		}
 		*(*T)(ch.next.pointer()) = values[i]
 		ch.next += address(width)
@@ -64,13 +70,16 @@ func (moversFor[T]) extend(c *chains, g *pass.Groups, data []byte, list []uint32
 	return nil
 }
 
-func (moversFor[T]) markUnlike(rows []pass.Row, offset, flag int, data []byte, list []uint32) {
-	values := cast.Slice[T](data)
+func (moversFor[T]) markUnlike(rows []pass.Row, offset, seen, flag int, data []byte, list []uint32) {
+	values := cast.Slice[T](data)[:len(rows)]
 	for _, i := range list {
-		var differs uint8
-		if *pass.At[T](rows[i], offset) != values[i] {
+		row, differs := rows[i], uint8(0)
+		if !*pass.At[bool](row, seen) {
+			*pass.At[T](row, offset), *pass.At[bool](row, seen) = values[i], true
+		}
+		if *pass.At[T](row, offset) != values[i] {
 			differs = 1
 		}
-		*pass.At[uint8](rows[i], flag) |= differs
+		*pass.At[uint8](row, flag) |= differs
 	}
 }

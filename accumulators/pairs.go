@@ -121,8 +121,8 @@ func (s *pairs) bind(key, n int, values, text []byte) error {
 // A pairVisitor takes some rows, the pair of each, and those of the rows whose pair is new.
 type pairVisitor func(rows []uint32, found *pass.Groups, fresh []uint32) error
 
-// add adds the pairs of the listed rows, which ascend, in one or more steps.
-func (s *pairs) add(ids, rows []uint32, visit pairVisitor) error {
+// add adds the pairs of the listed rows of in, which ascend, in one or more steps.
+func (s *pairs) add(in *input, ids, rows []uint32, visit pairVisitor) error {
 	if s.failure != nil {
 		return s.failure
 	}
@@ -130,7 +130,7 @@ func (s *pairs) add(ids, rows []uint32, visit pairVisitor) error {
 		return fault.New(fault.ErrLimit, "column %q: one table counts at most %d distinct values over all its groups", s.in.field.Name, pass.MaxGroups)
 	}
 	for len(rows) > 0 {
-		n, err := s.pack(ids, rows)
+		n, err := s.pack(in, ids, rows)
 		if err != nil {
 			return err
 		}
@@ -148,10 +148,10 @@ func (s *pairs) add(ids, rows []uint32, visit pairVisitor) error {
 }
 
 // pack binds the key columns to the pairs of the first rows, and returns how many it took.
-func (s *pairs) pack(ids, rows []uint32) (n int, err error) {
+func (s *pairs) pack(in *input, ids, rows []uint32) (n int, err error) {
 	n = len(rows)
 	words := column.Scratch(&s.words, 2*n)
-	switch in := s.in; {
+	switch {
 	case s.asIntegers:
 		owners, values := cast.Bytes(ids), in.Values()
 		if int(rows[n-1]) != n-1 {
@@ -161,7 +161,7 @@ func (s *pairs) pack(ids, rows []uint32) (n int, err error) {
 		}
 		return n, errors.Join(s.bind(0, n, owners, nil), s.bind(1, n, values, nil))
 	case in.Kind.IsBytes():
-		n, err = s.packTexts(rows)
+		n, err = s.packTexts(in, rows)
 	case in.Width > 8:
 		wides := column.Scratch(&s.wides, n*in.Width/8)
 		moversOf(in.Width).pick(cast.Bytes(wides), in.Values(), rows)
@@ -188,9 +188,9 @@ func (s *pairs) pack(ids, rows []uint32) (n int, err error) {
 	return n, s.bind(0, n, cast.Bytes(words), nil)
 }
 
-func (s *pairs) packTexts(rows []uint32) (int, error) {
+func (s *pairs) packTexts(in *input, rows []uint32) (int, error) {
 	texts, offsets := column.Scratch(&s.texts, len(rows)), column.Scratch(&s.wides, len(rows)+1)
-	s.in.Strings(texts, rows)
+	in.Strings(texts, rows)
 	if offsets[0], offsets[1] = 0, uint64(len(texts[0])); len(texts[0]) > pairTextBytes {
 		return 1, s.bind(1, 1, cast.Bytes(offsets), texts[0])
 	}

@@ -182,6 +182,7 @@ func (c *sample) chooser(f fractions, find func(ch *chain, id uint32, q fraction
 		ranks := make([]uint64, 0, (len(g.Rows)-len(skipped))*len(f.all))
 		c.selector.holds = nil
 		for i, id := range g.IDs {
+			c.warm(g, i)
 			for _, q := range f.all {
 				if ch := c.of(g, i); ch.chunks > 0 {
 					ranks = append(ranks, find(ch, id, q))

@@ -41,6 +41,7 @@ func (s *selector) neighbours(c *chains, ch *chain, id uint32, k int64) (low, hi
 	// The candidates are the n ranks from least to least+span. Each histogram fixes one more digit of them.
 	least, greatest := uint64(math.MaxUint64), uint64(0)
 	for chunk := range c.backwards(ch, id) {
+		c.touched = touch(chunk)
 		for _, rank := range cast.Slice[uint64](chunk) {
 			least, greatest = min(least, rank), max(greatest, rank)
 		}

@@ -13,11 +13,60 @@ type shape struct {
 	mean, m2, m3, m4 float64
 }
 
-var shapeParts = []momentPart[shape]{
-	{"mean", func(s *shape) float64 { return s.mean }, false},
-	{"m2", func(s *shape) float64 { return about(s.mean, s.m2) }, true},
-	{"m3", func(s *shape) float64 { return about(s.mean, s.m3) }, false},
-	{"m4", func(s *shape) float64 { return about(s.mean, max(s.m4, 0)) }, true},
+// powers is a shape about an origin that is only near the mean, so that adding a value needs no division.
+// The origin is moved to the mean whenever n doubles. It is thus within a standard deviation of it, and little cancels.
+type powers struct {
+	n                      int64
+	origin, s1, s2, s3, s4 float64
+}
+
+func (p *powers) shift(d float64) {
+	n := float64(p.n)
+	p.s4 -= d * (4*p.s3 - d*(6*p.s2-d*(4*p.s1-d*n)))
+	p.s3 -= d * (3*p.s2 - d*(3*p.s1-d*n))
+	p.s2 -= d * (2*p.s1 - d*n)
+	p.s1 -= d * n
+}
+
+func (p *powers) recentre(next float64) {
+	if p.n == 0 {
+		p.origin = next
+		return
+	}
+	mean := p.origin + p.s1/float64(p.n)
+	p.shift(mean - p.origin)
+	p.origin = mean
+}
+
+func (p powers) central() shape {
+	if p.s1 != 0 {
+		d := p.s1 / float64(p.n)
+		p.shift(d)
+		p.origin += d
+	}
+	return shape{p.n, p.origin, max(p.s2, 0), p.s3, p.s4}
+}
+
+func (p *powers) merge(other shape) {
+	s := p.central()
+	s.merge(other)
+	*p = powers{s.n, s.mean, 0, s.m2, s.m3, s.m4}
+}
+
+// centrally turns a function of a shape into one of powers.
+func centrally(statistic func(*shape) (float64, bool)) func(*powers) (float64, bool) {
+	var s shape // outside, or it would be allocated for each group
+	return func(p *powers) (float64, bool) {
+		s = p.central()
+		return statistic(&s)
+	}
+}
+
+var shapeParts = []momentPart[powers]{
+	{"mean", func(p *powers) float64 { return p.central().mean }, false},
+	{"m2", func(p *powers) float64 { s := p.central(); return about(s.mean, s.m2) }, true},
+	{"m3", func(p *powers) float64 { s := p.central(); return about(s.mean, s.m3) }, false},
+	{"m4", func(p *powers) float64 { s := p.central(); return about(s.mean, max(s.m4, 0)) }, true},
 }
 
 func planShape(p *planner, statistic func(*shape) (float64, bool)) error {
@@ -32,10 +81,10 @@ func planShape(p *planner, statistic func(*shape) (float64, bool)) error {
 		return err
 	}
 	c = share(p.set, "shape", key, func() *shapeCell {
-		c.slot, c.source = p.newSlot(cast.SizeOf[shape]()), key
+		c.slot, c.source = p.newSlot(cast.SizeOf[powers]()), key
 		return c
 	})
-	addMomentOutputs(p, c.slot, shapeParts, statistic)
+	addMomentOutputs(p, c.slot, shapeParts, centrally(statistic))
 	return nil
 }
 
@@ -50,12 +99,12 @@ type shapeCell struct {
 func (c *shapeCell) update(g *pass.Groups, n int) error {
 	rows := g.PerRow().Rows
 	if c.args != nil {
-		addShapes(rows, c.offset, c.args[0].floats(), c.source.validRows(n))
+		addPowers(rows, c.offset, c.args[0].floats(), c.source.validRows(n))
 		return nil
 	}
 	counts, means, m2s, m3s, m4s, signs := c.state.counts(), c.state.values(0), c.state.values(1), c.state.values(2), c.state.values(3), int64(0)
 	for i, row := range rows {
-		s := pass.At[shape](row, c.offset)
+		s := pass.At[powers](row, c.offset)
 		s.merge(shape{counts[i], means[i], m2s[i], m3s[i], m4s[i]})
 		signs |= s.n
 	}
@@ -65,25 +114,27 @@ func (c *shapeCell) update(g *pass.Groups, n int) error {
 func (c *shapeCell) absorb(rows, from []pass.Row, shift int) error {
 	var signs int64
 	for i, row := range rows {
-		s := pass.At[shape](row, c.offset)
-		s.merge(*pass.At[shape](from[i], c.offset+shift))
+		s := pass.At[powers](row, c.offset)
+		s.merge(pass.At[powers](from[i], c.offset+shift).central())
 		signs |= s.n
 	}
 	return checkMergedCounts(c.source, signs)
 }
 
-// addShapes is merge for one value at a time, written out for speed.
-func addShapes(rows []pass.Row, offset int, values []float64, listed []uint32) {
+func addPowers(rows []pass.Row, offset int, values []float64, listed []uint32) {
 	values = values[:len(rows)]
 	for _, i := range listed {
-		s := pass.At[shape](rows[i], offset)
-		before, n := float64(s.n), float64(s.n+1)
-		delta := values[i] - s.mean
-		step := delta * (1 / n)
-		gain, m2, m3 := before*step*delta, s.m2, s.m3
-		s.n, s.mean, s.m2 = s.n+1, s.mean+step, m2+gain
-		s.m3 = m3 + step*(gain*(n-2)-3*m2)
-		s.m4 += step * (step*(gain*(n*(n-3)+3)+6*m2) - 4*m3)
+		p := pass.At[powers](rows[i], offset)
+		if p.n&(p.n-1) == 0 {
+			p.recentre(values[i])
+		}
+		d := values[i] - p.origin
+		square := d * d
+		p.n++
+		p.s1 += d
+		p.s2 += square
+		p.s3 += square * d
+		p.s4 += square * square
 	}
 }
 

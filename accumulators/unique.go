@@ -61,17 +61,15 @@ func (c *unique) update(g *pass.Groups, n int) error {
 			*pass.At[uint8](rows[i], differsAt) |= flag
 		}
 	}
+	if !c.in.Kind.IsBytes() {
+		moversOf(c.in.Width).markUnlike(rows, c.value.offset, seenAt, differsAt, c.in.keyValues(), valid)
+		return nil
+	}
 	chosen := column.Scratch(&c.chosen, n)[:0]
 	for _, i := range valid {
 		if seen := pass.At[bool](rows[i], seenAt); !*seen {
 			*seen, chosen = true, append(chosen, i)
 		}
-	}
-	if !c.in.Kind.IsBytes() {
-		values, movers := c.in.keyValues(), moversOf(c.in.Width)
-		movers.keep(rows, c.value.offset, values, chosen)
-		movers.markUnlike(rows, c.value.offset, differsAt, values, valid)
-		return nil
 	}
 	if err := c.keep(g, chosen); err != nil {
 		return err

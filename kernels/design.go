@@ -67,7 +67,7 @@ package kernels
 //   - allRows. When: with list, a quantile or count(distinct), whose state is no smaller than their rows. What it sends:
 //     every row.
 //   - seenRows. When: all aggregates are distinct, and memory has no limit. What it sends: the rows that are not in a
-//     table of up to 4 MiB of those it has sent.
+//     table of those it has sent, while that pays.
 //
 // Counts, sums, means, minima and maxima merge rows as they are, without making state of them first. That is so cheap
 // that, on up to four threads, their table must have had five rows a group.

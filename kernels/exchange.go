@@ -44,6 +44,10 @@ func (e *exchange) add(rows, hashes []uint32) {
 // split empties e, and returns the rows of each part. They are valid until the next split.
 func (e *exchange) split() [][]uint32 {
 	rows, homes, sorted := e.rows, e.homes[:len(e.rows)], e.sorted
+	if e.rows = rows[:0]; len(e.parts) <= 4 && len(rows) < 1<<16 {
+		e.splitFew(rows, homes)
+		return e.parts
+	}
 	var next [256]uint32
 	for _, home := range homes {
 		next[home]++
@@ -57,6 +61,21 @@ func (e *exchange) split() [][]uint32 {
 		at := next[home]
 		next[home], sorted[at] = at+1, rows[i]
 	}
-	e.rows = rows[:0]
 	return e.parts
+}
+
+// splitFew keeps four counters in a word. In memory, each would wait for its last store.
+func (e *exchange) splitFew(rows []uint32, homes []uint8) {
+	var sizes uint64
+	for _, home := range homes {
+		sizes += 1 << (16 * home & 63)
+	}
+	sorted, next := e.sorted, sizes*(1<<16|1<<32|1<<48)
+	for part := range e.parts {
+		e.parts[part] = sorted[uint16(next>>(16*part)):][:uint16(sizes>>(16*part))]
+	}
+	for i, home := range homes[:len(rows)] {
+		sorted[uint16(next>>(16*home&63))] = rows[i]
+		next += 1 << (16 * home & 63)
+	}
 }

@@ -6,15 +6,10 @@ import (
 
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/pass"
-	"github.com/blockagg/blockagg/internal/repeats"
 )
 
-const (
-	// seenBytes keeps the table of seen rows near the cache. Past it, a look-up costs as much as a partition's.
-	seenBytes = 4 << 20
-	// leastSeenReduction is how often rows must have come, on average, for a full table to get a successor.
-	leastSeenReduction = 3
-)
+// leastSeenReduction is how often rows must have come, on average, for a full table to get a successor.
+const leastSeenReduction = 3
 
 // readsOnlyDistinct reports whether a row that comes again changes no aggregate.
 func (p *plan) readsOnlyDistinct() bool {
@@ -25,11 +20,11 @@ func (p *plan) readsOnlyDistinct() bool {
 // values are read. It groups by every column that the query reads, and may let any row pass.
 type seenRows struct {
 	*worker
-	byAll    *plan
-	in       input
-	seen     *table
-	rowsSeen int64
-	gaveUp   bool
+	byAll  *plan
+	in     input
+	seen   *table
+	trial  trial
+	gaveUp bool
 }
 
 // newSeenRows takes a worker with no memory limit.
@@ -39,7 +34,7 @@ func newSeenRows(w *worker) *seenRows {
 	for _, position := range p.valuePositions {
 		p.keyFields = append(p.keyFields, p.in.Field(position))
 	}
-	return &seenRows{worker: w, byAll: &p, in: input{keys: slices.Concat(w.binder.keys, w.binder.values)}}
+	return &seenRows{worker: w, byAll: &p, trial: newTrial(&p), in: input{keys: slices.Concat(w.binder.keys, w.binder.values)}}
 }
 
 func (r *seenRows) take(n int) error {
@@ -85,10 +80,10 @@ func (r *seenRows) intern(w column.Window) (ids []uint32, before uint32, err err
 		return nil, 0, nil // a column that cannot be a key may still be counted
 	}
 	t := r.seen
-	if r.rowsSeen > 0 && t.source.Bytes() >= min(r.localBytes, seenBytes) || !t.copies.admitAll(r.in, w) {
+	if r.trial.rows > 0 && r.trial.outgrows(t.keys.Len(), t.keys.Bytes(), r.localBytes) || !t.copies.admitAll(r.in, w) {
 		return nil, 0, nil
 	}
-	before, r.rowsSeen = uint32(t.keys.Len()), r.rowsSeen+int64(w.N)
+	before, r.trial.rows = uint32(t.keys.Len()), r.trial.rows+int64(w.N)
 	g, err := t.keys.Intern(r.in.keys, w)
 	if err != nil {
 		return nil, 0, err
@@ -98,7 +93,7 @@ func (r *seenRows) intern(w column.Window) (ids []uint32, before uint32, err err
 
 // renew drops a full table, and gives up unless that paid.
 func (r *seenRows) renew() {
-	r.gaveUp = r.rowsSeen == 0 || !repeats.Tally{Rows: r.rowsSeen, Groups: int64(r.seen.keys.Len())}.Reduces(leastSeenReduction)
+	r.gaveUp = r.trial.rows == 0 || !r.trial.tally(r.seen.keys.Len()).Reduces(leastSeenReduction)
 	r.close()
 }
 
@@ -106,5 +101,5 @@ func (*seenRows) finish() error { return nil }
 
 func (r *seenRows) close() {
 	r.seen.close()
-	r.seen, r.rowsSeen = nil, 0
+	r.seen, r.trial.rows = nil, 0
 }

@@ -203,3 +203,16 @@ func TestNISTSetsReachTheirDigits(t *testing.T) {
 		}
 	}
 }
+
+func TestShapeSurvivesOutliersAndDrift(t *testing.T) {
+	const rows = 5000
+	for _, value := range []func(row int) int64{
+		func(row int) int64 { return int64(row%7) + int64(max(1-row, 0))<<40 },
+		func(row int) int64 { return int64(row*row%11) + int64(row/4097)<<40 },
+		func(row int) int64 { return 1<<40 + int64(row*row) },
+	} {
+		verify(t, inputOf(cut(batchOf("v", intColumn(rows, value)), 700)...), groupBy("", call("skewness", "v"), call("kurtosis", "v")))
+	}
+	expectInAnyOrder(t, "skewness", float64s, "null", "1e300", "1e300", "1e300")
+	expectInAnyOrder(t, "skewness", float64s, "NaN", `"Inf"`, "1", "2")
+}

@@ -1,6 +1,8 @@
 package column
 
 import (
+	"encoding/binary"
+
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/blockagg/blockagg/internal/cast"
@@ -114,11 +116,22 @@ func gather[T any](dst, src []byte, sel []uint32) {
 }
 
 func unpackBits(dst, bitmap []byte, first int, sel []uint32) {
-	for i := range dst {
-		bit := first + i
-		if sel != nil {
-			bit = first + int(sel[i])
+	if sel != nil {
+		for i := range dst {
+			bit := first + int(sel[i])
+			dst[i] = bitmap[bit>>3] >> (bit & 7) & 1
 		}
-		dst[i] = bitmap[bit>>3] >> (bit & 7) & 1
+		return
+	}
+	for i := 0; i < len(dst); i++ {
+		bit := first + i
+		if bit&7 != 0 || len(dst)-i < 8 {
+			dst[i] = bitmap[bit>>3] >> (bit & 7) & 1
+			continue
+		}
+		// Each byte keeps one bit of its copy, which the sum carries to its top.
+		const ones, own = 0x0101010101010101, 0x8040201008040201
+		binary.LittleEndian.PutUint64(dst[i:], (uint64(bitmap[bit>>3])*ones&own+0x7f*ones)>>7&ones)
+		i += 7
 	}
 }
