@@ -261,7 +261,7 @@ func (s *pairs) shed(share float64) {
 	}
 	end := int(share * float64(s.table.Len()))
 	for at := s.dropped; at < end && s.in.Kind.IsBytes(); at += column.PassRows {
-		s.table.Discard(s.table.Select(column.Sequence(&s.fresh, at, min(end-at, column.PassRows))))
+		s.table.Discard(s.table.Range(at, min(end-at, column.PassRows)))
 	}
 	if end > s.dropped {
 		s.table.Drain(end)

@@ -89,7 +89,8 @@ func (s *firstSeen) give() (arrow.RecordBatch, error) {
 			ids[i] = id
 		}
 	}
-	g, arrays := t.copyGroups(&s.out.Output, ids, t.Step.writesState(), t.knobs.OutputBytes)
+	g := t.keys.Select(ids)
+	arrays := t.copyGroups(&s.out.Output, g, t.Step.writesState(), t.knobs.OutputBytes)
 	if s.given += len(g.Rows); s.ended {
 		t.discard(g)
 		t.emitted = max(s.given-column.PassRows, 0) // no id is further than a pass from its place

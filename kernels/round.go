@@ -214,7 +214,8 @@ func (r *round) writeChunk(ctx context.Context, ids []uint32) (chunk spillio.Chu
 	defer r.memory.reset()
 	t, out := r.table, column.Output{Allocator: r.memory}
 	ids = ids[:t.batchRows(r.memory.size, min(len(ids), max(t.outputRows, column.PassRows)))]
-	g, arrays := t.copyGroups(&out, ids, true, r.memory.size)
+	g := t.keys.Select(ids)
+	arrays := t.copyGroups(&out, g, true, r.memory.size)
 	batch, err := out.Batch(r.disk.merge.in, len(g.IDs), arrays)
 	if err != nil {
 		return chunk, 0, err

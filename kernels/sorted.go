@@ -218,7 +218,7 @@ func (s *sorted) addRuns(in input, w column.Window) error {
 			return err
 		}
 	}
-	g := s.keys.Select(column.Sequence(&s.ids, first, len(ends)))
+	g := s.keys.Range(first, len(ends))
 	if len(ends) < w.N {
 		g.Ends = ends
 	}

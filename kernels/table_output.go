@@ -50,26 +50,27 @@ func (t *table) nextAppended(out *outlet) (arrow.RecordBatch, error) {
 func (t *table) emit(out *outlet) (int, []arrow.ArrayData) {
 	first := t.emitted
 	n, arrays := t.emitInPlace(out)
-	t.discard(t.keys.Select(column.Sequence(&t.ids, first, t.emitted-first)))
+	t.discard(t.keys.Range(first, t.emitted-first))
 	return n, arrays
 }
 
 // emitInPlace is emit for a table that will forget all its groups at once.
 func (t *table) emitInPlace(out *outlet) (int, []arrow.ArrayData) {
 	if t.emitsCounts() {
-		g := t.keys.Select(column.Sequence(&t.ids, t.emitted, min(t.pending(), t.outputRows)))
+		g := t.keys.Range(t.emitted, min(t.pending(), t.outputRows))
 		t.emitted += len(g.Rows)
 		return 1, countColumn(&out.Output, int64(len(g.Rows)-len(t.keys.Nulls(0, g))))
 	}
 	bytes := t.knobs.OutputBytes
-	ids := column.Sequence(&t.ids, t.emitted, min(t.pending(), t.batchRows(bytes, t.outputRows)))
-	end, best := t.emitted+len(ids), out.shortlistFor(t)
+	g := t.keys.Range(t.emitted, min(t.pending(), t.batchRows(bytes, t.outputRows)))
+	ids, end, best := g.IDs, t.emitted+len(g.IDs), out.shortlistFor(t)
 	if best != nil {
 		var err error
 		ids, err = best.choose(t, ids)
 		out.Fail(err)
+		g = t.keys.Select(ids)
 	}
-	g, arrays := t.copyGroups(&out.Output, ids, t.Step.writesState(), bytes)
+	arrays := t.copyGroups(&out.Output, g, t.Step.writesState(), bytes)
 	if t.emitted = end; len(g.Rows) < len(ids) {
 		t.emitted = int(ids[len(g.Rows)])
 	}
@@ -79,13 +80,12 @@ func (t *table) emitInPlace(out *outlet) (int, []arrow.ArrayData) {
 	return len(g.Rows), arrays
 }
 
-// copyGroups copies into arrays as many of the groups as fit in so many bytes, and at least one.
-func (t *table) copyGroups(out *column.Output, ids []uint32, asState bool, bytes int) (*pass.Groups, []arrow.ArrayData) {
-	g := t.keys.Select(ids)
+// copyGroups copies into arrays as many of the groups as fit in so many bytes, and at least one. It cuts g to those.
+func (t *table) copyGroups(out *column.Output, g *pass.Groups, asState bool, bytes int) []arrow.ArrayData {
 	t.keys.Measure(&t.sizes, g)
 	t.states.Measure(&t.sizes, g, asState)
 	t.sizes.Cut(g, int64(t.outputRowBytes()), int64(bytes))
-	return g, append(t.keys.Emit(out, g), t.states.Emit(out, g, asState)...)
+	return append(t.keys.Emit(out, g), t.states.Emit(out, g, asState)...)
 }
 
 // discard frees what g's groups hold outside their rows.
@@ -97,7 +97,7 @@ func (t *table) discard(g *pass.Groups) {
 // discardAll empties a table of appended groups, none of them emitted, and keeps its blocks.
 func (t *table) discardAll() {
 	for start := 0; start < t.keys.Len(); start += column.PassRows {
-		t.discard(t.keys.Select(column.Sequence(&t.ids, start, min(column.PassRows, t.keys.Len()-start))))
+		t.discard(t.keys.Range(start, min(column.PassRows, t.keys.Len()-start)))
 	}
 	t.recycle()
 }

@@ -32,7 +32,7 @@ func (t *table) moveGroups(to *records.Writer) error {
 }
 
 func (t *table) writePass(to *records.Writer, start int) (*pass.Groups, error) {
-	g := t.keys.Select(column.Sequence(&t.ids, start, min(column.PassRows, t.keys.Len()-start)))
+	g := t.keys.Range(start, min(column.PassRows, t.keys.Len()-start))
 	return g, to.WriteGroups(t.keys.PackGroups(g), g.Rows, t.keys.KeyBytes())
 }
 

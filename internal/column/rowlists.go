@@ -1,5 +1,10 @@
 package column
 
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
 // Complement lists in buffer the numbers below n that are not in the ascending list.
 func Complement(buffer *[]uint32, list []uint32, n int) []uint32 {
 	rest, next, k := Scratch(buffer, n), uint32(0), 0
@@ -20,12 +25,17 @@ func Complement(buffer *[]uint32, list []uint32, n int) []uint32 {
 // Sequence lists in buffer the n numbers from first.
 func Sequence(buffer *[]uint32, first, n int) []uint32 {
 	list := Scratch(buffer, n)
-	i, next := 0, uint32(first)
-	for ; i+4 <= len(list); i, next = i+4, next+4 {
-		*(*[4]uint32)(list[i:]) = [4]uint32{next, next + 1, next + 2, next + 3}
+	const both = 1<<32 | 1 // a word holds two numbers, of which the first is its low half
+	i, pair := 0, uint64(uint32(first))*both+1<<32
+	for ; i+8 <= len(list); i, pair = i+8, pair+8*both {
+		to := (*[32]byte)(unsafe.Pointer(&list[i]))
+		binary.LittleEndian.PutUint64(to[:], pair)
+		binary.LittleEndian.PutUint64(to[8:], pair+2*both)
+		binary.LittleEndian.PutUint64(to[16:], pair+4*both)
+		binary.LittleEndian.PutUint64(to[24:], pair+6*both)
 	}
-	for ; i < len(list); i, next = i+1, next+1 {
-		list[i] = next
+	for ; i < len(list); i++ {
+		list[i] = uint32(first + i)
 	}
 	return list
 }

@@ -288,5 +288,5 @@ func (t *table) distinct(out *column.Output, values arrow.ArrayData, nulls, indi
 			indices[valid[i]] = id
 		}
 	}
-	return entries.Emit(out, entries.Select(column.Sequence(&buffer, 0, entries.Len())))[0], nil
+	return entries.Emit(out, entries.Range(0, entries.Len()))[0], nil
 }

@@ -73,7 +73,7 @@ const (
 
 // scratchBytes bounds what passes need besides blocks.
 func (l *layout) scratchBytes() int64 {
-	const listsOfRows, listsOfAddresses = 12, 2
+	const listsOfRows, listsOfAddresses = 13, 2
 	bytes := int64(column.PassRows * (4*listsOfRows + 8*listsOfAddresses + 8*l.words))
 	for _, k := range l.columns {
 		bytes += column.ReaderBytes(k.Width)
@@ -166,7 +166,17 @@ func (t *table) addRows(ids, fresh []uint32) error {
 	if err := t.rows.Grow(len(fresh)); err != nil {
 		return err
 	}
-	t.groups.Resolve(t.Routines, t.rows, ids)
+	if len(fresh) == len(ids) {
+		t.Range(t.Len()-len(ids), len(ids))
+	} else {
+		t.groups.Resolve(t.Routines, t.rows, ids)
+	}
+	return t.storeFresh(fresh)
+}
+
+// storeFresh copies the listed packed keys into their rows in t.groups.
+func (t *table) storeFresh(fresh []uint32) error {
+	ids := t.groups.IDs
 	if len(fresh) == 0 {
 		return nil
 	}
@@ -215,7 +225,10 @@ func (t *table) Append(keys []*column.Column, w column.Window) (*pass.Groups, er
 	if len(t.columns) > 0 {
 		t.pack(keys, w)
 	}
-	return &t.groups, t.addRows(column.Sequence(&t.ids, t.Len(), w.N), column.Sequence(&t.fresh, 0, w.N))
+	if err := t.rows.Grow(w.N); err != nil {
+		return &t.groups, err
+	}
+	return t.Range(t.Len()-w.N, w.N), t.storeFresh(column.Sequence(&t.fresh, 0, w.N))
 }
 
 func (t *table) Lookup(keys []*column.Column, w column.Window) []uint32 {
@@ -274,6 +287,11 @@ func (t *table) longBytes(r *column.Reader) int64 {
 
 func (t *table) Select(ids []uint32) *pass.Groups {
 	t.groups.Resolve(t.Routines, t.rows, ids)
+	return &t.groups
+}
+
+func (t *table) Range(first, n int) *pass.Groups {
+	t.groups.Span(t.rows, first, n)
 	return &t.groups
 }
 

@@ -42,6 +42,22 @@ func (g *Groups) Resolve(routines simd.Routines, store *blocks.Rows, ids []uint3
 	g.IDs, g.Ends, g.Total = ids, nil, store.Len()
 }
 
+// Span makes g the n groups from first. Their rows lie in order, so they need no prefetching.
+func (g *Groups) Span(store *blocks.Rows, first, n int) {
+	blocks, shift, width := store.Blocks()
+	addresses := g.resize(n)
+	for done := 0; done < n; {
+		block, at := (first+done)>>shift, (first+done)&(1<<shift-1)
+		more := min(n-done, 1<<shift-at)
+		next := uintptr(unsafe.Pointer(&blocks[block][at*width]))
+		for i := range addresses[done : done+more] {
+			addresses[done+i], next = next, next+uintptr(width)
+		}
+		done += more
+	}
+	g.IDs, g.Ends, g.Total = column.Sequence(&g.ids, first, n), nil, store.Len()
+}
+
 func (g *Groups) resize(n int) []uintptr {
 	addresses := column.Scratch(&g.addresses, n)
 	g.Rows = unsafe.Slice((*Row)(unsafe.Pointer(unsafe.SliceData(addresses))), n)

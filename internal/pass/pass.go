@@ -71,6 +71,8 @@ type Keys interface {
 	Hashed() iter.Seq2[[]uint32, []uint32]
 	// Select returns the groups with the given ids.
 	Select(ids []uint32) *Groups
+	// Range is Select for n ids from first.
+	Range(first, n int) *Groups
 	// Measure adds to sizes what each group's key takes outside its row.
 	Measure(sizes *Sizes, g *Groups)
 	// Emit copies keys into arrays.

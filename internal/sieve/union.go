@@ -87,9 +87,10 @@ func (k *Keys) joinBitmaps(columns []Column, filters []*Filter) bool {
 // mostListed bounds the keys that a merge visits one by one, since a range of a few bytes can stand for any number.
 const mostListed = 1 << 24
 
-// bitmapSuits allows a bitmap a few times the size of a Bloom filter, since it is exact and needs no hash.
+// bitmapSuits allows a bitmap several times the size of a Bloom filter, since it is exact and needs no hash. The nearer a cache it fits, the sparser it may be.
 func bitmapSuits(span uint64, keys, maxBytes int) bool {
-	return span < 8*uint64(maxBytes) && (span < cachedBits || span/64 < uint64(keys))
+	const secondLevelBits = 8 << 20
+	return span < 8*uint64(maxBytes) && (span < cachedBits || span < secondLevelBits && span/512 < uint64(keys) || span/64 < uint64(keys))
 }
 
 // useBitmap keeps a bitmap unless the range says as much.

@@ -53,11 +53,12 @@ func (m *matcher) walk() error {
 		if end >= c.warmed {
 			c.warmed = end + chains.warm(c.firsts[end:])
 		}
-		number := c.firsts[end]
-		for ; number != 0 && len(c.trial.facts) < column.PassRows; number = chains.successor(number) {
+		cursor, number := c.firsts[end], uint32(0)
+		for cursor != 0 && len(c.trial.facts) < column.PassRows {
+			number, cursor = chains.step(cursor)
 			c.trial.add(end, number)
 		}
-		if c.firsts[end] = number; number != 0 {
+		if c.firsts[end] = cursor; cursor != 0 {
 			break
 		}
 	}
@@ -97,8 +98,9 @@ func (m *matcher) decide(ctx context.Context) error {
 		c.trial.clear()
 		for _, fact := range open {
 			for turns := column.PassRows / len(open); turns > 0 && c.firsts[fact] != 0; turns-- {
-				c.trial.add(int(fact), c.firsts[fact])
-				c.firsts[fact] = chains.successor(c.firsts[fact])
+				number, next := chains.step(c.firsts[fact])
+				c.trial.add(int(fact), number)
+				c.firsts[fact] = next
 			}
 		}
 		passes, err := m.test()

@@ -9,19 +9,23 @@ import (
 // chain is the first and last rows that have a key.
 type chain struct{ first, last uint32 }
 
-// chains link each row to the next that has its key.
+// chains link each row to the next that has its key. A cursor is a place in a chain, or 0 past its end.
 type chains struct {
 	source *blocks.Source
 	links  *blocks.Rows // two to a row, as far as the last that has a successor
 	rows   uint32
+	// listed, unless nil, has the rows of each key side by side instead, from place 1. The last of each is marked.
+	listed []uint32
 }
+
+const lastListed = 1 << 31
 
 func newChains(s settings) chains {
 	source := s.newSource()
 	return chains{source: source, links: source.NewRows(8)}
 }
 
-func (c *chains) haveDuplicates() bool { return c.links.Len() > 0 }
+func (c *chains) haveDuplicates() bool { return c.links.Len() > 0 || c.listed != nil }
 
 // extend puts the next rows at the end of the chains that lie at offset in their keys' rows.
 func (c *chains) extend(keyRows []pass.Row, offset int) error {
@@ -53,6 +57,15 @@ func (c *chains) link(onto *chain) error {
 
 func (c *chains) linkOf(row uint32) *uint32 {
 	return &cast.Slice[uint32](c.links.Row(int(row / 2)))[row%2]
+}
+
+// step returns the row at a cursor, and the next cursor.
+func (c *chains) step(cursor uint32) (row, next uint32) {
+	if c.listed == nil {
+		return cursor, c.successor(cursor)
+	}
+	entry := c.listed[cursor]
+	return entry &^ lastListed, (cursor + 1) &^ uint32(int32(entry)>>31)
 }
 
 // successor returns the next row of a chain, or 0.

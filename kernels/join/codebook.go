@@ -107,7 +107,7 @@ func (b *codebook) number(texts []*column.Column, w column.Window) (ids []uint32
 
 func (b *codebook) becomeList() error {
 	var out column.Output
-	all := b.texts.Emit(&out, b.texts.Select(column.Sequence(&b.ids, 0, b.texts.Len())))[0].Dictionary()
+	all := b.texts.Emit(&out, b.texts.Range(0, b.texts.Len()))[0].Dictionary()
 	b.source.Close()
 	b.isList, b.mayList, b.field.Type = true, false, all.DataType()
 	known := column.New(b.field, b.routines)

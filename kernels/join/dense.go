@@ -62,7 +62,7 @@ type dense struct {
 	keys      int
 	// cells have the bits of 32 integers, and above those, how many keys come before. The bit at size is clear.
 	cells []uint64
-	// firsts has the first row of each key by its rank, from 1. It is nil if that is the rank, or no row is held.
+	// firsts has the first row, or the cursor of the rows, of each key by its rank, from 1. It is nil if that is the rank, or no row is held.
 	firsts []uint32
 }
 
@@ -82,7 +82,7 @@ func (x *index) makeDense(ctx context.Context) error {
 	case d.keys == x.keys.Len():
 		err = x.numberByRank(ctx, d)
 	default:
-		err = x.chainByRank(ctx, d)
+		err = x.listByRank(ctx, d)
 	}
 	if err == nil {
 		x.dense, x.keys = d, nil
@@ -124,47 +124,77 @@ func (x *index) numberByRank(ctx context.Context, d *dense) error {
 	return err
 }
 
-func (x *index) chainByRank(ctx context.Context, d *dense) error {
+// listByRank is a counting sort of the rows.
+func (x *index) listByRank(ctx context.Context, d *dense) error {
 	pool := x.chains.source.NewPool()
-	ends, err := pool.Get(cast.SizeOf[chain]() * (d.keys + 1))
+	places, err := pool.Get(4 * (d.keys + 2))
 	if err != nil {
 		return err
 	}
-	defer pool.Put(ends)
-	byRank, ranks := cast.Slice[chain](ends), make([]uint32, column.PassRows)
+	block, err := pool.Get(4 * (x.keys.Len() + 1))
+	if err != nil {
+		return err
+	}
+	// Each key has the entry after its own, which moves from the start of its rows to that of the next key's.
+	firsts, listed, ranks := cast.Slice[uint32](places), cast.Slice[uint32](block), make([]uint32, column.PassRows)
+	next := firsts[1:]
 	err = x.eachPass(ctx, func(keys []*column.Column, _, n int) error {
 		d.find(ranks[:n], x.integers.reader.read(keys[0], column.Window{N: n}), x.routines)
 		for _, rank := range ranks[:n] {
-			if err := x.chains.push(&byRank[rank]); err != nil {
-				return err
-			}
+			next[rank]++
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	firsts, err := pool.Get(4 * len(byRank))
+	for rank, start := 0, uint32(1); rank < len(next); rank++ {
+		next[rank], start = start, start+next[rank]
+	}
+	err = x.eachPass(ctx, func(keys []*column.Column, before, n int) error {
+		d.find(ranks[:n], x.integers.reader.read(keys[0], column.Window{N: n}), x.routines)
+		for i, rank := range ranks[:n] {
+			listed[next[rank]] = uint32(before + i + 1)
+			next[rank]++
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	d.firsts = cast.Slice[uint32](firsts)
-	for rank, ends := range byRank {
-		d.firsts[rank] = ends.first
+	for _, end := range next[1:] {
+		listed[end-1] |= lastListed
 	}
+	d.firsts, x.chains.listed = firsts, listed
 	return nil
 }
 
 // find sets firsts to the first row of each key, or 0.
 func (d *dense) find(firsts []uint32, keys []uint64, routines simd.Routines) {
-	cells, low, size := d.cells, d.low, d.size
-	for i, key := range keys[:len(firsts)] {
-		at := min(key-low, size)
-		cell := cells[at/32]
-		upTo := uint32(cell) << (31 - at%32)
-		firsts[i] = (uint32(cell>>32) + uint32(bits.OnesCount32(upTo))) & uint32(int32(upTo)>>31)
+	if uint64(d.keys) == d.size {
+		d.rankWithoutGaps(firsts, keys)
+	} else {
+		d.rankByCells(firsts, keys)
 	}
 	if d.firsts != nil {
 		routines.Gather32(firsts, d.firsts, firsts)
+	}
+}
+
+func (d *dense) rankWithoutGaps(ranks []uint32, keys []uint64) {
+	low, size := d.low, d.size
+	for i, key := range keys[:len(ranks)] {
+		_, isInside := bits.Sub64(key-low, size, 0)
+		ranks[i] = uint32(key-low+1) & -uint32(isInside)
+	}
+}
+
+func (d *dense) rankByCells(ranks []uint32, keys []uint64) {
+	cells, low, size := d.cells, d.low, d.size
+	for i, key := range keys[:len(ranks)] {
+		at := min(key-low, size)
+		cell := cells[at/32]
+		upTo := uint32(cell) << (31 - at%32)
+		ranks[i] = (uint32(cell>>32) + uint32(bits.OnesCount32(upTo))) & uint32(int32(upTo)>>31)
 	}
 }

@@ -48,7 +48,7 @@
 //     but none past a callback that is marked MayFail.
 //   - Dimensions are read from last to first, so a filter of one's keys is whole before any earlier table is scanned. All
 //     threads decode them and take turns to store the rows.
-//   - Dense integer keys are found by a bitmap and its ranks. A semi or anti join whose condition reads none of its
+//   - Dense integer keys are found by a bitmap and its ranks, and the rows of each lie side by side. A semi or anti join whose condition reads none of its
 //     columns holds only distinct keys.
 //   - A dimension's row travels as a number, and its values are fetched for the rows that survive. Its text reaches the
 //     grouping as codes, except plain text under a memory limit.
@@ -66,7 +66,7 @@
 //   - A small dimension on one machine. Probing it is cheap already, and there is no shuffle to shrink.
 //
 // Auto watches for the first two. Each thread groups on trial at first. From the repeats that it has seen, it then
-// foresees the rows for each group at the end of its input: it needs two, and more where state is wider than a row.
+// foresees the rows for each group at the end of its input: it needs 16 for one join, 4 for two and about 2 for more, and more where state is wider than a row.
 // Otherwise it sends on the state that it has, joins its remaining rows directly, and sets Stats.Stopped. Rows that a
 // join multiplies count for more: where that made the table pay, or would have, it starts again.
 //

@@ -90,7 +90,7 @@ func (x *index) hash(table pass.Keys, keys []*column.Column, w column.Window) er
 
 // emit copies up to n stored keys from the given one, and returns how many.
 func (x *index) emit(out *column.Output, first, n int) ([]arrow.ArrayData, int) {
-	g := x.keys.Select(column.Sequence(&x.ids, first, n))
+	g := x.keys.Range(first, n)
 	x.keys.Measure(&x.sizes, g)
 	x.sizes.Cut(g, 0, column.PassBytes(x.budget.Limit()))
 	return x.keys.Emit(out, g), len(g.Rows)
@@ -209,7 +209,7 @@ func (x *index) newFinder(source *blocks.Source, keys []arrow.Field) (f *finder,
 	return f, err
 }
 
-// find returns the first row that has each key of a pass, or 0. Where only distinct keys are held, any other number means one.
+// find returns a cursor for each key of a pass, which is its row if no key has two. Where only distinct keys are held, any other number means one.
 func (f *finder) find(keys []*column.Column, w column.Window) []uint32 {
 	firsts := column.Scratch(&f.firsts, w.N)
 	switch {

@@ -40,7 +40,7 @@ func TestAutoStopsWhenGroupingDoesNotPay(t *testing.T) {
 		drivers int // for each batch's 4,000 rows
 		cfg     kernels.Config
 		stops   bool
-	}{{"no reduction", 4000, narrow, true}, {"narrow state", 500, narrow, false}, {"wide state", 500, wide, true}, {"much reduction", 10, wide, false}} {
+	}{{"no reduction", 4000, narrow, true}, {"narrow state", 100, narrow, false}, {"wide state", 100, wide, true}, {"much reduction", 2, wide, false}} {
 		fact := trips(arrowgen.Cyclic, c.drivers, 4, 4000)
 		c.cfg.Threads = 1
 		out := aggregate(t.Context(), fact, drivers(c.drivers), join.WithTrialBytes(join.Query{On: byID, Aggregation: c.cfg}, 1))
@@ -183,7 +183,7 @@ func TestTightLimits(t *testing.T) {
 func TestAutoForeseesTheReduction(t *testing.T) {
 	cfg := kernels.Config{Keys: []string{"region"}, Aggs: []kernels.Agg{kernels.Max("x")}, Threads: 1}
 	for _, pattern := range []arrowgen.Pattern{arrowgen.Uniform, arrowgen.Cyclic} {
-		for factRows, stops := range map[int64]bool{20_000: true, 200_000: false} {
+		for factRows, stops := range map[int64]bool{20_000: true, 100_000: true, 2_000_000: false} {
 			query := join.WithTrialBytes(join.Query{On: byID, Aggregation: cfg, FactRows: factRows}, 1)
 			out := aggregate(t.Context(), trips(pattern, 20_000, 2, 4000), drivers(20_000), query)
 			if must(t, out.err); out.stats.Stopped != stops {

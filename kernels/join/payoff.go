@@ -12,8 +12,11 @@ import (
 )
 
 const (
-	// groupCost is about how many joined rows cost as much as making, draining and joining a group as wide as a row.
-	groupCost = 2
+	// groupCost is about how many rows have to be spared one join to pay for making, draining and joining a group as wide
+	// as a row. It is that high because finding a row's group costs nearly as much as the join would have.
+	groupCost = 16
+	// leastGroupCost holds however many joins there are.
+	leastGroupCost = 2
 	// defaultTrialBytes is the table that a thread fills before it is judged: enough groups
 	// for repeats to show among some millions of keys, and cheap if it is wasted.
 	defaultTrialBytes = 4 << 20
@@ -58,9 +61,17 @@ func (l *lane) deservesRetrial() bool {
 	return l.trial.joined.out-l.trial.joined.in >= l.trial.patience
 }
 
-// leastReduction is the rows for each group from which grouping pays. Wide state needs more.
-func leastReduction(rows, state *arrow.Schema) float64 {
-	return groupCost * max(float64(rowBytes(state))/float64(rowBytes(rows)), 1)
+// leastReduction is the rows for each group from which grouping pays. Wide state needs more, and more joins need fewer.
+func (p *plan) leastReduction(rows, state *arrow.Schema) float64 {
+	joins := 0.0
+	for _, s := range p.steps {
+		if s.dimension != nil {
+			joins++
+		}
+	}
+	// Each join after the first is spared in full.
+	cost := max(groupCost/(1+3*max(joins-1, 0)), leastGroupCost)
+	return cost * max(float64(rowBytes(state))/float64(rowBytes(rows)), 1)
 }
 
 func rowBytes(schema *arrow.Schema) (bytes int) {

@@ -134,6 +134,6 @@ func (p *plan) push() (*pushedPlan, error) {
 		pushed.joined.add(r, field.Name)
 	}
 	p.fields[p.weight()] = arrow.Field{Name: weightName, Type: arrow.PrimitiveTypes.Int64}
-	pushed.leastReduction = leastReduction(p.schemaOf(p.factRefs, nil), p.schemaOf(pushed.grouped, nil))
+	pushed.leastReduction = p.leastReduction(p.schemaOf(p.factRefs, nil), p.schemaOf(pushed.grouped, nil))
 	return pushed, nil
 }
