@@ -19,7 +19,7 @@ const (
 	leastGroupCost = 2
 	// defaultTrialBytes is the table that a thread fills before it is judged: enough groups
 	// for repeats to show among some millions of keys, and cheap if it is wasted.
-	defaultTrialBytes = 4 << 20
+	defaultTrialBytes = 1 << 20
 	// supposedRows is a thread's input when nobody knows. Grouping in vain loses a fraction
 	// of the time, and stopping in vain can lose a multiple, so the guess is a large one.
 	supposedRows = 1 << 23
