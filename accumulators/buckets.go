@@ -69,6 +69,7 @@ func valueOf(bucket uint64) float64 {
 type buckets struct {
 	sketches[uint64]
 	numbers *floatInput // nil if merging
+	keys    []uint32
 }
 
 func planApproxQuantile(p *planner, asked func(*planner) (fractions, error)) error {
@@ -86,7 +87,10 @@ func planApproxQuantile(p *planner, asked func(*planner) (fractions, error)) err
 	if err != nil {
 		return err
 	}
-	c := share(p.set, "buckets", in, func() *buckets { return &buckets{newSketches[uint64](p, in, bucketCountBits, checkBuckets), args[0]} })
+	c := share(p.set, "buckets", in, func() *buckets {
+		p.scratch += rowListBytes
+		return &buckets{sketches: newSketches[uint64](p, in, bucketCountBits, checkBuckets), numbers: args[0]}
+	})
 	p.sumsOut = true
 	p.quantileResult(fractions, float64s, c.isEmpty, func(out *column.Output, typ arrow.DataType, g *pass.Groups, skipped, nulls []uint32) arrow.ArrayData {
 		n := (len(g.Rows) - len(skipped)) * len(fractions.all)
@@ -102,9 +106,16 @@ func (c *buckets) update(g *pass.Groups, n int) error {
 	if g = g.PerRow(); c.merging {
 		return c.eachState(g, n, c.merge)
 	}
-	rows, values := g.Rows, c.numbers.floats()
-	for _, i := range c.in.validRows(n) {
-		s, bucket := c.of(rows[i]), bucketOf(values[i])
+	rows, values, valid := g.Rows, c.numbers.floats(), c.in.validRows(n)
+	keys := column.Scratch(&c.keys, len(valid))
+	for k, i := range valid {
+		keys[k] = uint32(bucketOf(values[i]))
+	}
+	if c.isFar() {
+		c.warm(rows, valid, keys)
+	}
+	for k, i := range valid {
+		s, bucket := c.of(rows[i]), uint64(keys[k])
 		if slot := slotFor(s.slots(), bucket, bucketCountBits); *slot&mostInBucket-1 < mostInBucket-1 {
 			*slot++
 		} else if err := c.add(s, g.IDs[i], bucket, 1); err != nil {

@@ -31,10 +31,10 @@ const (
 // which depends only on the set of its values.
 type hyperLogLog struct {
 	sketches[uint32]
-	hasher stablehash.Hasher
-	raises []raising
-	hashes []uint64
-	left   []uint32
+	hasher        stablehash.Hasher
+	raises        []raising
+	hashes        []uint64
+	left, entries []uint32
 }
 
 func planApproxCountDistinct(p *planner) (err error) {
@@ -48,7 +48,7 @@ func planApproxCountDistinct(p *planner) (err error) {
 		return err
 	}
 	c := share(p.set, "hyperloglog", args[0], func() *hyperLogLog {
-		p.scratch += column.ReaderBytes(args[0].Width) + 4*wordListBytes + rowListBytes
+		p.scratch += column.ReaderBytes(args[0].Width) + 4*wordListBytes + 2*rowListBytes
 		return &hyperLogLog{sketches: newSketches[uint32](p, args[0], 0, checkHyperLogLog)}
 	})
 	p.result(arrow.PrimitiveTypes.Int64, false, emitCounts(c))
@@ -102,8 +102,15 @@ func (c *hyperLogLog) update(g *pass.Groups, n int) error {
 	for _, r := range raises[:len(valid)-len(left)] {
 		r.apply()
 	}
+	entries := column.Scratch(&c.entries, len(left))
+	for k := range entries {
+		entries[k] = entryOf(hashes[k])
+	}
+	if c.isFar() {
+		c.warm(g.Rows, left, entries)
+	}
 	for k, i := range left {
-		if err := c.add(c.of(g.Rows[i]), g.IDs[i], entryOf(hashes[k])); err != nil {
+		if err := c.add(c.of(g.Rows[i]), g.IDs[i], entries[k]); err != nil {
 			return err
 		}
 	}

@@ -28,10 +28,14 @@ func (s *sketch[T]) slots() []T {
 
 func (s *sketch[T]) isFull() bool { return int(s.count) >= len(s.slots())*3/4 }
 
+func homeOf(key uint32, slots int) int {
+	const golden = 0x9e3779b9
+	return int(uint64(key*golden) * uint64(slots) >> 32)
+}
+
 // slotFor returns the slot of the entry whose top bits, from shift, are key, or else an empty one.
 func slotFor[T sketchEntry](slots []T, key T, shift uint) *T {
-	const golden = 0x9e3779b9
-	for at := int(uint64(uint32(key)*golden) * uint64(len(slots)) >> 32); ; at = (at + 1) & (len(slots) - 1) {
+	for at := homeOf(uint32(key), len(slots)); ; at = (at + 1) & (len(slots) - 1) {
 		if slot := &slots[at]; *slot>>shift == key || *slot == 0 {
 			return slot
 		}
@@ -49,6 +53,7 @@ type sketches[T sketchEntry] struct {
 	held, largest int64 // bytes
 	texts         [][]byte
 	sorted        []T
+	touched       T // keeps the loads of warm from being removed
 }
 
 // newSketches gives state a check of each value.
@@ -83,6 +88,20 @@ func (p *planner) sketchPart(part string) (*input, error) {
 func (c *sketches[T]) of(row pass.Row) *sketch[T] { return pass.At[sketch[T]](row, c.offset) }
 
 func (c *sketches[T]) isEmpty(row pass.Row) bool { return c.of(row).count == 0 }
+
+// isFar reports whether the sketches have outgrown the nearer caches.
+func (c *sketches[T]) isFar() bool { return c.held > 2<<20 }
+
+// warm loads the slot at which each listed row's search will start. A search mispredicts too often for its misses to overlap.
+func (c *sketches[T]) warm(rows []pass.Row, listed, keys []uint32) {
+	var sum T
+	for k, i := range listed {
+		if s := pass.At[sketch[T]](rows[i], c.offset); s.capacity > 0 {
+			sum += valuesAt[T](s.piece.start, int(s.capacity))[homeOf(keys[k], int(s.capacity))]
+		}
+	}
+	c.touched = sum
+}
 
 // resize gives a sketch so many empty slots, and has move put the old entries there.
 func (c *sketches[T]) resize(s *sketch[T], id uint32, capacity int, move func(old []T)) error {
