@@ -17,14 +17,15 @@ package accumulators
 // Groups grow in any order but leave in the order of their ids, so a stripe's blocks are free once output has passed it.
 // Under a memory limit, each pass first sets aside the most that it could take.
 //
-//   - first, last, any_value, arg_min, arg_max, min and max of strings. In the row: a fixed-width value, or a string of
-//     up to 16 bytes. Outside it: a longer string, whose room the next one reuses.
-//   - list, median, quantile_cont. In the row: the end of the list. Outside it: chunks that double from 32 bytes to 2
-//     KiB; quantiles of one column share them.
-//   - min(x, n), max(x, n). In the row: the value to beat, which turns most rows away. Outside it: a heap that doubles up
-//     to n entries; n is at most 1,000,000.
-//   - count(distinct x). In the row: the count. Outside it: a second table on (group id, value), of at most 2^31-1 pairs;
-//     for state output, also a list. With no memory limit, values of fixed width first wait in a list: see backlog.go.
+//   - first, last, any_value, arg_min, arg_max, and min and max of strings keep a fixed-width value, or a string of up to
+//     16 bytes, in the row. A longer string lies outside, and the next one reuses its room.
+//   - list and the quantiles keep the end of a list in the row, and outside it chunks that double from 32 bytes to 2 KiB.
+//     Quantiles of one column share them.
+//   - min(x, n) and max(x, n) keep the value to beat in the row, which turns most rows away. Outside is a heap that
+//     doubles up to n entries, and n is at most 1,000,000.
+//   - count(distinct x) keeps its count in the row. Outside is a second table on (group id, value), of at most 2^31-1
+//     pairs, and for state output also a list. With no memory limit, values of fixed width first wait in a list: see
+//     backlog.go.
 //
 // A quantile is found by selection. Histograms first narrow a group of over 32,768 values, so it is never copied whole. A
 // kept string of 2 GiB, or a list of over 2^31-1 values, is ErrLimit.
@@ -39,9 +40,9 @@ package accumulators
 // input yet", and state that cannot occur must be refused by a check on its part. gen/functions_test.go fails if the
 // planner disagrees with the function's row.
 //
-//   - One value, with a neutral input. Do: Add a row to operations in gen/internal/loops/operations.go, and an op in
-//     fold.go. The loops are generated. Model in accumulators: planBitwise.
-//   - A few numbers. Do: Write a cell, whose update takes a pass of rows. Give it an absorb if order does not matter, and
-//     its groups can move between threads as they are. Model in accumulators: planSpread.
-//   - Of varying size. Do: Keep it in the store, and bound what a pass can allocate, as set.go describes. Model in
-//     accumulators: planList.
+//   - For one value with a neutral input, add a row to operations in gen/internal/loops/operations.go and an op in
+//     fold.go. The loops are generated. Follow planBitwise.
+//   - For a few numbers, write a cell, whose update takes a pass of rows. If order does not matter, give it an absorb,
+//     and its groups can move between threads as they are. Follow planSpread.
+//   - For state of varying size, use the store, and bound what a pass can allocate, as cell.go describes. Follow
+//     planList.

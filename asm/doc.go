@@ -22,10 +22,10 @@
 //   - absorb: add a column to the stable hash, for dynamic filters; each 64-bit product is three 32-bit ones.
 //   - markRange, markBitmap, markBloom: test rows against a dynamic filter, a bit for each; from 512 KiB, a filter is
 //     prefetched 32 rows ahead.
-//   - markPairs: finds where the first and last bytes of a piece of text both fit, for LIKE and contains. NEON uses the
+//   - markPairs: find where the first and last bytes of a piece of text both fit, for LIKE and contains. NEON uses the
 //     reference.
-//   - unsnap: decodes the short elements of Snappy pages of text. Other pages and tiers use the library, which is quicker
-//     there.
+//   - unsnap, unsnapPairs: decode the short elements that Snappy makes of text, and the very short ones of integers.
+//     Other pages and tiers use the library.
 //   - unpack, spread: unpack Parquet's dictionary codes and deltas; move values apart around nulls. NEON uses the
 //     references.
 //
@@ -45,16 +45,16 @@
 //
 // # Adding a tier
 //
-//   - 1. Where: A package in gen/internal. What: An emitter: func Emit(spec.Tier) (spec.Assembly, error). It writes the
-//     routines of spec.Routines and lists the CPU features that they use, which dispatch checks. A routine that it leaves
-//     out falls back to Go, so start with one.
-//   - 2. Where: tiers in gen/render.go. What: A row with its name and architecture.
-//   - 3. Where: internal/simd/simd.go. What: An ISA variable of that name.
-//   - 4. Where: dispatch/dispatch.go. What: A Tier constant after the others, and its row in tiers. The last tier that a
-//     CPU can run is its default.
-//   - 5. Where: make generate. What: Writes the assembly and its stubs into asm.
-//   - 6. Where: asm/profiler_test.go. What: Its name in the map of suffixes; without it, that test is skipped.
-//   - 7. Where: cmd/blockagg/run.go and docs/architecture.md. What: Its name.
+//  1. Write an emitter in a package of gen/internal: func Emit(spec.Tier) (spec.Assembly, error). It writes the routines
+//     of spec.Routines and lists the CPU features that they use, which dispatch checks. A routine that it leaves out
+//     falls back to Go, so start with one.
+//  2. Add a row with its name and architecture to tiers in gen/render.go.
+//  3. Add an ISA variable of that name to internal/simd/simd.go.
+//  4. Add a Tier constant after the others in dispatch/dispatch.go, and its row in tiers. The last tier that a CPU can
+//     run is its default.
+//  5. Run make generate, which writes the assembly and its stubs into asm.
+//  6. Add its name to the map of suffixes in asm/profiler_test.go, or that test is skipped.
+//  7. Name it in cmd/blockagg/run.go and docs/architecture.md.
 //
 // Each routine must give the bits of its Go reference in asm, and follow the rules above. The tests and blockagg bench
 // cover a tier on any CPU that has it. BLOCKAGG_EXPECT_TIER=<name> go test ./... fails if another is the default. For

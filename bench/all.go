@@ -32,22 +32,22 @@ const (
 )
 
 var sections = []section{
-	{"In memory", "speed -w standard --drawn 30 --seed 1231 -c blockagg,duckdb,clickhouse --chdb {chdb} -r 3 --min-time 0s"},
+	{"In memory", "speed -w standard --drawn 30 --seed 20261 -c blockagg,duckdb,clickhouse --chdb {chdb} -r 3 --min-time 0s"},
 	{"GROUP BY from Parquet", onFiles + " --flights {flights}"},
 	{"Conditions and expressions", onFiles + " --suite questions" + twoWriters},
 	{"Stars", onFiles + " --suite stars" + twoWriters},
-	{"Stars under other settings", onFiles + " --suite stars --plans -v duckdb-snappy"},
+	{"Stars under other settings", "files --data {data} --python {python} -r 21 --suite stars --plans -v duckdb-snappy"},
 	{"Other joins", onFiles + " --suite joins" + twoWriters},
 	{sparkTitle, ""},
 	{"S3", "s3"},
-	{"Single functions", "functions -r 2"},
+	{"Single functions", "functions -r 3"},
 	{"Labels", "labels -n 2M -r 3"},
 	{"Stack traces", "stacks -n 1M -r 3"},
 	{"Small aggregations", "small"},
 	{"Memory and pauses", "memory"},
 	{"The Partial step", "partial"},
 	{"Under a memory limit", "spill -w int-10m,q3,urls,wide -r 2 --pairs 3"},
-	{"Aggregating before a join", "join -p 10,100,1000 -r 3 --min-time 0s"},
+	{"Aggregating before a join", "join -p 10,100,1000 -r 7 --min-time 0s"},
 	{"Dynamic filters", "dynfilter -n 20M -p 5"},
 }
 

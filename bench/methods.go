@@ -1,7 +1,5 @@
 package main
 
-// go test ./differential takes -rapid.seed and -rapid.checks, and -expressions for so many drawn expressions.
-//
 // The methods of the smaller commands. docs/benchmarks.md has those of the others.
 //
 // speed runs the contenders in turn, for -r rounds and then until --min-time has passed, and reports each one's best run.

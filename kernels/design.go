@@ -28,11 +28,11 @@ package kernels
 // 2.5 rows a group, and empties it at 1 MiB if the input is so clustered that a larger one would absorb no more. It sends
 // records, by hash, to one of two places:
 //
-//   - Commons. When: several threads, and keys that repeat or are wide. What happens there: They are grouped at once, in
-//     a table for each thread or a few.
-//   - Piles of a depot. When: groups of up to 64 bytes whose keys will hardly repeat within 128 MiB of table; or a limit
-//     is near. What happens there: They wait, in up to 256 piles. At the end each pile is grouped in a table that fits
-//     the cache.
+//   - To the commons, on several threads, if keys repeat or are wide. There they are grouped at once, in a table for each
+//     thread or a few.
+//   - To the piles of a depot, if groups have up to 64 bytes and their keys will hardly repeat within 128 MiB of table,
+//     or if a limit is near. There they wait, in up to 256 piles, and at the end each pile is grouped in a table that
+//     fits the cache.
 //
 // On one thread there are no commons: the splitting stage keeps a plain table until piles suit it better.
 //
@@ -62,12 +62,12 @@ package kernels
 // thread unless rows are very wide, taking whichever is not locked. An input of under 16,384 rows starts no goroutine. A
 // worker takes one of three routes:
 //
-//   - localTable. When: usually. What it sends: Its table's state. If the table did not halve its rows, the following
-//     rows go straight on, and it tries again later.
-//   - allRows. When: with list, a quantile or count(distinct), whose state is no smaller than their rows. What it sends:
-//     every row.
-//   - seenRows. When: all aggregates are distinct, and memory has no limit. What it sends: the rows that are not in a
-//     table of those it has sent, while that pays.
+//   - localTable, the usual one, sends its table's state. If the table did not halve its rows, the following rows go
+//     straight on, and it tries again later.
+//   - allRows sends every row. It serves list, the quantiles and distinct aggregates, whose state is no smaller than
+//     their rows.
+//   - seenRows serves when all aggregates are distinct and memory has no limit. It keeps a table of the rows that it has
+//     sent, while that pays, and sends only new ones.
 //
 // Counts, sums, means, minima and maxima merge rows as they are, without making state of them first. That is so cheap
 // that, on up to four threads, their table must have had five rows a group.
@@ -115,6 +115,6 @@ package kernels
 //
 // # Spilling
 //
-//   - Movable, with about 1.5 MiB or more. Parts: 16 to 256. What is written: records, as they lie in memory.
-//   - Any other. Parts: 32. What is written: Arrow IPC batches of state. After a table that hardly reduced its rows, the
-//     next rows go ungrouped.
+// Movable state, given about 1.5 MiB or more, goes to disk in 16 to 256 parts, as records just as they lie in memory. Any
+// other goes in 32 parts, as Arrow IPC batches of state. After a table that hardly reduced its rows, the next rows go
+// ungrouped.

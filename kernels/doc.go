@@ -33,20 +33,27 @@
 //
 // # Errors
 //
-//   - ErrConfig. Cause: an unknown or ambiguous column, names that collide, a tier that the CPU lacks. The aggregator
-//     afterwards: not made.
-//   - ErrUnsupported. Cause: a column's type, or a schema that declares the other byte order. The aggregator afterwards:
-//     not made.
-//   - ErrInvalidInput. Cause: a wrong schema, short buffers, bad offsets, views or run ends, a dictionary index out of
-//     range, impossible state. The aggregator afterwards: as it was.
-//   - *LimitError, ErrLimit. Cause: MaxBytes or MaxGroups; MaxSeries, which also matches ErrTooManySeries. The aggregator
-//     afterwards: whole, with the batch's first Taken rows.
-//   - ErrLimit alone. Cause: a fixed limit (docs/memory.md), or a group too large to spill. The aggregator afterwards:
-//     not made, or the same error until Reset.
-//   - ErrNotSorted. Cause: input that breaks the promise of Sorted. The aggregator afterwards: as it was.
-//   - ErrFinished. Cause: Add after Next. The aggregator afterwards: as it was.
-//   - ErrOverflow, cancellation, an allocator's panic. The aggregator afterwards: returns the same error until Reset.
-//   - ErrClosed. Cause: any call after Close. The aggregator afterwards: closed.
+// New refuses with:
+//
+//   - ErrConfig, for an unknown or ambiguous column, names that collide, or a tier that the CPU lacks;
+//   - ErrUnsupported, for a column's type, or a schema that declares the other byte order.
+//
+// These leave an aggregator as it was:
+//
+//   - ErrInvalidInput, for a wrong schema, short buffers, bad offsets, views or run ends, a dictionary index out of
+//     range, or impossible state;
+//   - ErrNotSorted, for input that breaks the promise of Sorted;
+//   - ErrFinished, for Add after Next.
+//
+// A *LimitError, which matches ErrLimit, leaves it whole, with the batch's first Taken rows. It comes from MaxBytes,
+// MaxGroups or MaxSeries, and the last also matches ErrTooManySeries.
+//
+// These are returned again until Reset:
+//
+//   - ErrLimit alone, for a fixed limit (docs/memory.md) or a group too large to spill; New can return it too;
+//   - ErrOverflow, cancellation, and an allocator's panic.
+//
+// Any call after Close returns ErrClosed.
 //
 // A dictionary of over 1,024 entries is checked whole once a row has come with it for every eight entries. Until then
 // only the entries that rows use are checked and read, so a batch costs what its rows do, and damage elsewhere may go
@@ -57,28 +64,18 @@
 // A key is none, one or many columns of any Arrow type but maps and unions. New refuses those, at any depth, naming the
 // column and its type.
 //
-//   - null, bool, integers, float16 to float64, decimal32 to decimal256: itself.
+// A key is output in its own type, with these exceptions, which apply inside lists and structs too:
 //
-//   - dates, times, timestamps, durations, intervals: itself.
+//   - A dictionary becomes an unordered one with int32 indices, which in each batch holds that batch's values only.
+//   - A run-end encoded column becomes its value type.
 //
-//   - string and binary (plain, large, view), fixed-size binary: itself.
+// An extension type keeps its storage type unchanged. The limits are:
 //
-//   - list (plain, large, fixed-size, view, large view), struct: itself, with this table applied to its children.
-//
-//   - dictionary: an unordered dictionary with int32 indices, which in each batch holds that batch's values only.
-//
-//   - run-end encoded: its value type.
-//
-//   - extension: itself, with its storage type unchanged.
-//
-//   - 64 levels of lists, structs, encodings and extensions around a value: ErrUnsupported from New.
-//
-//   - 2^31-1 dictionary entries, runs or list elements in one column of a batch: ErrInvalidInput.
-//
-//   - 2^31-1 bytes in one key, or in one list or struct when written out: ErrLimit from Add.
-//
-//   - an extension type's own dictionary indices or run ends, for the elements of its lists in one output batch: ErrLimit
-//     from Next; lower BatchRows.
+//   - 64 levels of lists, structs, encodings and extensions around a value, past which New returns ErrUnsupported;
+//   - 2^31-1 dictionary entries, runs or list elements in one column of a batch, past which Add returns ErrInvalidInput;
+//   - 2^31-1 bytes in one key, or in one list or struct when written out, past which Add returns ErrLimit;
+//   - what an extension type's own dictionary indices or run ends can count, for the elements of its lists in one output
+//     batch. Past that Next returns ErrLimit: lower BatchRows.
 //
 // Lists and structs are written out in full to be compared, in scratch that MaxBytes counts. Each element or field takes
 // its own bytes and one more, or up to five more for a long string or list, however often views, dictionaries or runs
@@ -95,6 +92,8 @@
 // Aggregate uses one thread.
 //
 // # Key columns that change
+//
+// Config.IsKey makes a key of every column that it accepts.
 //
 //   - They may appear, vanish and change order. Absent equals null, and differs from "".
 //   - A column that Keys, Aggs, Filter or Windows names is never one of them, and must be in every batch.
@@ -139,11 +138,11 @@
 //
 // # What memory is counted
 //
-// Rows, the index, the direct array, string and list arenas, rows that wait, the scratch of passes, and the buffers of
-// shuffling and spilling. Before each pass, the most that it could allocate is reserved, which is why it never stops half
-// way. Stats.Bytes and Stats.PeakBytes report the same count, with or without a limit. Without one, each thread may also
-// keep these, which are counted: up to 1 MiB of hashes of a key column's long strings, up to 1 MiB of marks on a
-// dictionary's entries, and about 4 MiB of the rows that it has sent for count_distinct.
+// Limits count rows, the index, the direct array, string and list arenas, rows that wait, the scratch of passes, and the
+// buffers of shuffling and spilling. Before each pass, the most that it could allocate is reserved, which is why it never
+// stops half way. Stats.Bytes and Stats.PeakBytes report the same count, with or without a limit. Without one, each
+// thread may also keep these, which are counted: up to 1 MiB of hashes of a key column's long strings, up to 1 MiB of
+// marks on a dictionary's entries, and up to 16 MiB of the rows that it has sent for distinct aggregates.
 //
 // An aggregate's scratch is a constant that is counted from the start: some tens of KiB for one that keeps values, and
 // about 100 KiB beside its own table for count_distinct of strings. median and quantile add up to 256 KiB as their
@@ -163,6 +162,8 @@
 //   - when state is merged, a copy of up to 1,024 elements of the state of list or count_distinct, if they are themselves
 //     lists or structs, and of a user-defined aggregate's state;
 //   - a pass's copy of the lists or structs that an aggregate with Each keeps;
+//   - with no limit, the scratch in which waiting values of distinct aggregates, mode and histogram are told apart: up to
+//     16 MiB for one group, and a copy of one output batch's;
 //   - a number for each run of a run-end encoded column in the current batch;
 //   - a copy of one key of more than 4 KiB, on its way to or from a pile;
 //   - a few dozen bytes for each block, page and spilled chunk.

@@ -4,6 +4,7 @@ package kernels
 //
 //   - annex: the state of an aggregate of one late column.
 //   - arena: blocks that hold values of varying size.
+//   - backlog: values of distinct aggregates that wait in their groups' lists, repeats and all.
 //   - binder: checks a batch's columns, and presents them as plain values.
 //   - block: up to 256 KiB of pointer-free memory, never copied once full.
 //   - budget: a count of bytes with a limit; budgets nest.
@@ -22,7 +23,7 @@ package kernels
 //   - lane: one thread's way through a join; in handingOn, the way past the table.
 //   - morsel: up to 16,384 rows, which a worker takes at once.
 //   - outline: what all tables of a plan have in common, measured on the first.
-//   - pane: a stretch of time that the edge of no window of time divides.
+//   - pane: a stretch of time with no window's edge inside it.
 //   - part: the rows or groups with one range of hashes; in accumulators, one state column.
 //   - partition: the stages that hold one part for all threads.
 //   - pass: a window of up to 1,024 rows, which goes through each step together.
@@ -45,7 +46,7 @@ package kernels
 //   - table: keys and state in one set of rows.
 //   - tag: a key's hash, as the index stores it.
 //   - tenant: an owner of memory that can be made to give all of it up.
-//   - term: one of the conditions that and joins.
+//   - term: one operand of the ANDs in a condition.
 //   - tier: a set of CPU routines: portable, AVX2 or NEON.
 //   - window: some rows of bound columns: a range, or a list within one; a window of time is one of Config.Windows.
 //   - worker: a thread's own table and buffers.

@@ -36,16 +36,15 @@
 //
 // The data chooses among these, pass by pass. Stats.KeyMode names the latest.
 //
-//   - direct. When: all keys are dictionary codes or integers in small ranges. How: an array of up to 2^21 cells gives
-//     the id with no hashing.
-//   - codes. When: a dictionary of strings, beside keys that rule direct out; a list. How: a second table, with codes in
-//     place of those strings and a form of the list that needs no serialising, gives the id; it has up to 4 MiB, or for
-//     lists that repeat as much as the first.
-//   - packed. When: other fixed-width keys, and strings of up to 15 bytes. How: the key is a few 8-byte words.
-//   - arena. When: longer strings. How: the words hold a length and a reference.
-//   - runs. When: neighbours are mostly equal. How: one look-up for each run, whose values are reduced in registers; a
-//     long string is compared with its neighbour, and hashed once a run.
-//   - none. When: no keys. How: each pass is one run.
+//   - direct, if all keys are dictionary codes or integers in small ranges. An array of up to 2^21 cells gives the id
+//     with no hashing.
+//   - codes, for a list, or a dictionary of strings beside keys that rule direct out. The aliases give the id. They have
+//     up to 4 MiB or, for lists that repeat, as much as the table.
+//   - packed, for other fixed-width keys and strings of up to 15 bytes. The key is a few 8-byte words.
+//   - arena, for longer strings. The words hold a length and a reference.
+//   - runs, if neighbours are mostly equal. Each run is looked up once, and its values are reduced in registers. A long
+//     string is compared with its neighbour, and hashed once a run.
+//   - none, with no keys. Each pass is one run.
 //
 // Nulls that are scattered among sorted or clustered keys cut every run short. If the keys have long strings, a pass is
 // then divided into strands, by which of up to two key columns are null, and each strand has whole runs. That is tried
@@ -54,7 +53,7 @@
 // Few groups fit one block, whose row addresses are computed by vector with no prefetch. Their state is not replicated:
 // four groups measure no slower than a thousand.
 //
-// The direct array, like the table of codes, is only a cache in front of the index, which always knows every group. A
+// The direct array, like the aliases, is only a cache in front of the index, which always knows every group. A
 // change of mode therefore moves no group, cannot stall, and cannot change an answer. The price is that a new key in a
 // small range is also hashed once.
 //

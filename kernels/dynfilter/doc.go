@@ -20,29 +20,21 @@
 //
 // Nothing is declared first, and subscribing works before or after publishing. Forget drops a filter.
 //
-//   - PartitionedJoin. Waits for all: yes. Forwards: once. Merge: OR. After Failed: All rows pass for good; a retry does
-//     not bring the filter back.
+//   - A PartitionedJoin waits for all producers, and forwards the OR of their filters once. After Failed, all rows pass
+//     for good, and a retry does not bring the filter back.
+//   - A BroadcastJoin forwards the first filter. After Failed, all rows pass until any producer, or a retry, publishes.
+//   - MinMax and TopK forward each tighter bound, as the AND of all so far. After Failed, those stay, and later ones
+//     count.
 //
-//   - BroadcastJoin. Waits for all: no. Forwards: once. Merge: the first filter. After Failed: All rows pass until any
-//     producer, or a retry, publishes.
-//
-//   - MinMax. Waits for all: no. Forwards: each tighter bound. Merge: AND. After Failed: The bounds so far stay, and
-//     later ones count.
-//
-//   - TopK. Waits for all: no. Forwards: each tighter bound. Merge: AND. After Failed: The same.
+// For all of them:
 //
 //   - Updates may be late, repeated or out of order. Only the first word of each partitioned producer counts, so Failed
 //     after a filter does not withdraw it. Send Failed only when no retry will follow.
-//
 //   - While a partitioned producer is silent, nothing is forwarded and all rows pass. Its retry completes the filter.
-//
 //   - A join's filter that is published again with other keys is [ErrConflict], and then passes all rows for good.
-//
 //   - Otherwise a subscriber never gets a looser filter after a tighter one. It never holds up a producer. A slow one
 //     skips to the latest.
-//
 //   - A subscriber that gets the zero Filter has nothing to wait for.
-//
 //   - An update is refused if its Spec or its columns are unlike the others', or if there is no room for it. What was
 //     forwarded stays, and a partitioned join that is still waiting passes all rows.
 //
@@ -62,7 +54,7 @@
 //
 // # Memory
 //
-// A dynfilter.Builder takes up to four times its filter's size, on the Go heap. Under blockagg run --memory, a filter of
+// A [Builder] takes up to four times its filter's size, on the Go heap. Under blockagg run --memory, a filter of
 // keys has a 128th of the limit, and it and its builder are counted. A join gives its filter up once half the limit is in
 // use, to leave the room to the dimension. Subscribed filters are not counted.
 package dynfilter

@@ -17,20 +17,23 @@
 //
 // # Keys of different types
 //
-//   - Integers of any width and sign, and decimals of any precision and scale: Yes.
-//   - Floats of any width: Yes.
-//   - A float, and an integer or a decimal of scale 0: Yes. The float 2^53 does not match the integer 2^53 + 1.
-//   - A float, and a decimal of another scale: No, since 0.1 has no equal float.
-//   - Strings and binary: plain, large, view or of fixed size: Yes.
-//   - Dictionary or run-end encoded, and plain: Yes.
-//   - Timestamps, times or durations in different units: Yes.
-//   - Timestamps in different zones: Yes, as instants.
-//   - A timestamp with a zone, and one without: No.
-//   - A date and a timestamp: Yes. The date is its midnight, in UTC if the timestamp has a zone.
-//   - The null type, and any other: Yes.
-//   - Lists of any layout: If their elements join.
-//   - Structs: If they have the same names in the same order, and their fields join.
-//   - Other different kinds, such as an integer and a string: No.
+// These join:
+//
+//   - integers of any width and sign, and decimals of any precision and scale;
+//   - floats of any width;
+//   - a float, and an integer or a decimal of scale 0, so that the float 2^53 does not match the integer 2^53 + 1;
+//   - strings and binary, whether plain, large, view or of fixed size;
+//   - a dictionary or run-end encoded column, and a plain one;
+//   - timestamps, times or durations in different units, and timestamps in different zones, as instants;
+//   - a date and a timestamp: the date is its midnight, in UTC if the timestamp has a zone;
+//   - the null type, and any other;
+//   - lists of any layout whose elements join, and structs with the same names in the same order whose fields join.
+//
+// These do not:
+//
+//   - a float, and a decimal of another scale, since 0.1 has no equal float;
+//   - a timestamp with a zone, and one without;
+//   - other different kinds, such as an integer and a string.
 //
 // Keys that do not join are ErrUnsupported, naming both columns. A value that the other side's type cannot hold, such as
 // 300 against int8 or half a second against seconds, matches nothing, even with NullsEqual. Each output column keeps its
@@ -48,8 +51,8 @@
 //     but none past a callback that is marked MayFail.
 //   - Dimensions are read from last to first, so a filter of one's keys is whole before any earlier table is scanned. All
 //     threads decode them and take turns to store the rows.
-//   - Dense integer keys are found by a bitmap and its ranks, and the rows of each lie side by side. A semi or anti join whose condition reads none of its
-//     columns holds only distinct keys.
+//   - Dense integer keys are found by a bitmap and its ranks, and the rows of each lie side by side. A semi or anti join
+//     whose condition reads none of its columns holds only distinct keys.
 //   - A dimension's row travels as a number, and its values are fetched for the rows that survive. Its text reaches the
 //     grouping as codes, except plain text under a memory limit.
 //   - With Spill, a dimension that does not fit goes to disk by partition, and so do the fact rows that meet it. Rows
@@ -57,7 +60,7 @@
 //
 // # When aggregating first pays
 //
-// It does not with:
+// It does not pay with:
 //
 //   - Few rows for each key. Partial builds a large table and removes little. Grouping by a fact column with many values
 //     has the same effect, since it joins the pushed key.
@@ -66,9 +69,10 @@
 //   - A small dimension on one machine. Probing it is cheap already, and there is no shuffle to shrink.
 //
 // Auto watches for the first two. Each thread groups on trial at first. From the repeats that it has seen, it then
-// foresees the rows for each group at the end of its input: it needs 16 for one join, 4 for two and about 2 for more, and more where state is wider than a row.
-// Otherwise it sends on the state that it has, joins its remaining rows directly, and sets Stats.Stopped. Rows that a
-// join multiplies count for more: where that made the table pay, or would have, it starts again.
+// foresees the rows for each group at the end of its input. It needs 16 before one join, 4 before two and about 2 before
+// more, and more where state is wider than a row. Otherwise it sends on the state that it has, joins its remaining rows
+// directly, and sets Stats.Stopped. Rows that a join multiplies count for more: where that made the table pay, or would
+// have, it starts again.
 //
 // That forecast needs the input's length. The command takes it from Parquet files, and a planner can give Query.FactRows.
 // Without it, auto supposes eight million rows for each thread, so it may group a shorter input in vain.

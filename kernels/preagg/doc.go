@@ -34,23 +34,20 @@
 // It is all or nothing: one aggregate that cannot move keeps all of them after the join. docs/functions.md says of each
 // function whether it can.
 //
-//   - NotInner. The query has: an outer, semi or anti join. Why: A dimension's row that is padded has no state. KeepsFact
-//     allows left, semi and anti joins from the fact, and Star sets it.
-//   - NoEquality. The query has: no plain column equality in the join condition. Why: There is no key to group by.
-//   - Hinted. The query has: a join hint. Why: The user chose the plan.
-//   - Nondeterministic. The query has: a nondeterministic expression, the join condition included. Why: It would run once
-//     for a key, not once for each row.
-//   - SpecialInput. The query has: input that is state, is sorted or has changing columns; Windows or FirstSeen. Why:
-//     State is grouped already, and grouping first would lose the order, the times or the choice of columns.
-//   - Distinct. The query has: a distinct aggregate, or keys with no aggregate. Why: Distinct values are outside the
-//     rule.
-//   - OrderDependent. The query has: a function such as first. Why: Grouping changes the order of rows.
-//   - Collection. The query has: a function such as list or min(x, n). Why: The state can be as large as the rows.
-//   - Quantile. The query has: a function such as median. Why: The state is all the values.
-//   - UserDefined. The query has: a user-defined aggregate that is not Unordered. Why: It may depend on the order of
-//     rows.
-//   - ReadsDimension, ReadsBothSides. The query has: an aggregate, or its own filter, that reads the dimension. Why:
-//     Those values do not exist before the join.
-//   - MayFail. The query has: an input that the caller marks as able to fail. Why: It would run on rows that the join
-//     drops.
+//   - NotInner, for an outer, semi or anti join, since a dimension's row that is padded has no state. KeepsFact allows
+//     left, semi and anti joins from the fact, and Star sets it.
+//   - NoEquality, if the join condition has no plain column equality, and so no key to group by.
+//   - Hinted, for a join hint: the user chose the plan.
+//   - Nondeterministic, for such an expression, the join condition included. It would run once for a key, not once for
+//     each row.
+//   - SpecialInput, for input that is state, is sorted or has changing columns, and for Windows or FirstSeen. State is
+//     grouped already, and grouping first would lose the order, the times or the choice of columns.
+//   - Distinct, for a distinct aggregate, or keys with no aggregate.
+//   - OrderDependent, for a function such as first, since grouping changes the order of rows.
+//   - Collection, for a function such as list or min(x, n), whose state can be as large as the rows.
+//   - Quantile, for a function such as median, whose state is all the values.
+//   - UserDefined, for a user-defined aggregate that is not Unordered.
+//   - ReadsDimension or ReadsBothSides, for an aggregate, or its own filter, that reads the dimension. Those values do
+//     not exist before the join.
+//   - MayFail, for an input that the caller marks as able to fail. It would run on rows that the join drops.
 package preagg

@@ -6,14 +6,13 @@
 // too large is partitioned again.
 //
 // An aggregation uses one file, however many threads and spills it has, and
-// makes it only when it first spills. The file is a series of chunks,
-// each with a checksum that is kept in memory, and means nothing once the aggregation is closed.
+// makes it only when it first spills. The file is a series of chunks, and means nothing once the aggregation is closed.
 //
 //   - The file grows by all that is written, and shrinks only when it is closed.
 //   - The file is readable by its owner alone. On Unix it has no name, so even a killed process leaves nothing.
-//   - The CRC-32C of each chunk in it is kept in memory. A truncated or altered file gives spill.ErrDamaged, and a full
+//   - The CRC-32C of each chunk in it is kept in memory. A truncated or altered file gives [ErrDamaged], and a full
 //     disk its own error, never a wrong answer.
-//   - spill.Store is a one-method interface, for storage of your own.
+//   - [Store] is a one-method interface, for storage of your own.
 //   - One group, with its key, must fit in the limit with about a third to spare, or the error says that it does not. A
 //     query without keys has one group, so it never spills; nor does sorted input, or a query with Windows, FirstSeen or
 //     Agg.Each. The exception is a lone count_distinct in a Single step of Aggregate, which runs as a grouping by its

@@ -2,19 +2,19 @@
 //
 // # Standard workloads
 //
-//   - q1 to q10. Keys: the h2o group-by benchmark's. Aggregates: its own; q6 has a median, q8 the two largest, q9 a
-//     correlation.
-//   - int-1k to int-10m. Keys: sparse int64, with so many values. Aggregates: float64 sum, count.
-//   - few, zipf, runs. Keys: 4 values; 1 million with exponent 1.1; sorted, 100 rows a key. Aggregates: the same.
-//   - urls. Keys: 1 million strings of 40 to 120 bytes with shared prefixes. Aggregates: the same.
-//   - nulls, dict. Keys: q3 with 5% nulls in key and values; q2 on dictionaries. Aggregates: theirs, and count.
-//   - wide. Keys: as int-1m. Aggregates: eight.
-//   - distinct-100, distinct-100k. Keys: so many groups. Aggregates: count(distinct) of an int64 with 1 million values.
+//   - q1 to q10 are the h2o group-by benchmark's. q6 has a median, q8 the two largest values, and q9 a correlation.
+//   - int-1k to int-10m have so many sparse int64 keys, with a float64 sum and a count.
+//   - few, zipf and runs have the same aggregates, on 4 keys, on a million skewed with exponent 1.1, and on sorted keys
+//     with 100 rows each.
+//   - urls has them on a million strings of 40 to 120 bytes with shared prefixes.
+//   - nulls is q3 with 5% nulls in key and values, and dict is q2 on dictionaries. Both add a count.
+//   - wide has the keys of int-1m, and eight aggregates.
+//   - distinct-100 and distinct-100k have so many groups, with count(distinct) of an int64 that has a million values.
 //
 // # Drawn workloads
 //
 // --drawn N adds drawn-1 to drawn-N, each determined by --seed and its number. They have their own row counts, which
-// --drawn-rows cuts for a quick try. The map and the peers do not run them. Choices are even unless the table says
+// --drawn-rows cuts for a quick try. The map and the peers do not run them. Choices are even unless the list says
 // otherwise.
 //
 //   - Rows: 2 to 10 million.

@@ -16,18 +16,18 @@
 // To prune, the same graph maps each column's bounds to what a term may be. A function that only rises or falls is
 // computed at both bounds. Nothing is moved onto a constant, where it could be off at a boundary.
 //
-// A new function is a row of functions in cmd/internal/compute, which builds it of other operations or of a function of
+// A new function is a row of the table functions, which builds it of other operations or of a function of
 // one row. gen/internal/exprloops writes the loop for that.
 //
 // # What a condition can skip
 //
-//   - Files: Any term that their folders decide, or columns that they lack.
-//   - Row groups and pages: Statistics, for comparisons, in, is null, a prefix in like or starts_with, and and, or, not
-//     and case of those. The column may be inside casts, arithmetic with constants, round and floor of decimals, year,
-//     date_trunc and time_bucket.
-//   - Row groups: Bloom filters, for =, in and or of those on a plain column, with up to 4,096 values.
-//   - A term, and its column: Statistics that show it to be true of a whole row group.
-//   - Other columns, and long text that later terms read: Rows that have failed.
+//   - Files, by any term that their folders decide, or columns that they lack.
+//   - Row groups and pages, by statistics. That serves comparisons, IN, IS NULL, a prefix in LIKE or starts_with, and
+//     AND, OR, NOT and CASE of those. The column may be inside casts, arithmetic with constants, round and floor of
+//     decimals, year, date_trunc and time_bucket.
+//   - Row groups, by Bloom filters, for =, IN and OR of those on a plain column, with up to 4,096 values.
+//   - A term and its column, where statistics show it to be true of a whole row group.
+//   - For rows that have failed, the other columns, and long text that later terms read.
 //
 // Only the statistics of writers known to be right count. Those of floats say nothing of NaN, so x > 5 skips nothing, and
 // x between 5 and 1e308 does.

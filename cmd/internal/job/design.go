@@ -27,7 +27,7 @@ package job
 //   - --preagg on: Always does so. If the rule declines, that is a wrong call, and the error gives the reason.
 //   - Neither --by nor --agg: Gives the joined rows, with all columns of both sides, in the fact's order. Decoding uses
 //     --threads, and joining one thread.
-//   - --where: Moves a term to the scan of the one table that it reads, and likewise what an or asks of one table, unless
+//   - --where: Moves a term to the scan of the one table that it reads, and likewise what an OR asks of one table, unless
 //     a left join pads that table. A term that can fail is an error only on a joined row.
 //   - --sorted: Needs the joined rows to be sorted. They follow the fact's order, and a row's matches the dimension's.
 //   - --memory: Counts the dimensions too, and spills those that do not fit.

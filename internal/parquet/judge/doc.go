@@ -4,10 +4,10 @@
 // index. Evidence counts only if it can be read, describes the values as they are decoded, and comes
 // from a writer that the table in belief.go believes. Anything else rules nothing out.
 //
-//   - Statistics. Skips: the row group. Used when: always.
-//   - Parquet's Bloom filter. Skips: the row group. Used when: a join's filter lists the column's values, which it does
-//     for up to 256, or --where does.
-//   - Page index. Skips: pages of all columns. Used when: it rules out more than one row in 16.
+//   - Statistics are always asked, and skip a row group.
+//   - So does Parquet's Bloom filter. It is asked if --where lists the column's values, or a join's filter does, which it
+//     does for up to 256.
+//   - The page index skips pages of all columns, if it rules out more than one row in 16.
 //
 // # Who is believed
 //
