@@ -3,12 +3,11 @@
 package accumulators
 
 import (
-	"math"
-
 	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/floatorder"
 	"github.com/blockagg/blockagg/internal/pass"
+	"math"
 )
 
 func reduceSumInt8(rows []pass.Row, offset int, data []byte, ends []uint32) {

@@ -35,7 +35,7 @@ type sorted struct {
 	previous  []byte
 	keyRows   int // the most to encode at once
 
-	heads, ends, ids []uint32
+	heads, ends []uint32
 }
 
 func newSorted(p *plan, budget *blocks.Budget, out *outlet) (*sorted, error) {

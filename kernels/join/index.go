@@ -36,7 +36,6 @@ type index struct {
 	dense      *dense
 	chains     chains
 
-	ids   []uint32
 	sizes pass.Sizes
 }
 
