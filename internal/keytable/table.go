@@ -73,7 +73,7 @@ const (
 
 // scratchBytes bounds what passes need besides blocks.
 func (l *layout) scratchBytes() int64 {
-	const listsOfRows, listsOfAddresses = 13, 2
+	const listsOfRows, listsOfAddresses = 12, 2
 	bytes := int64(column.PassRows * (4*listsOfRows + 8*listsOfAddresses + 8*l.words))
 	for _, k := range l.columns {
 		bytes += column.ReaderBytes(k.Width)
@@ -167,7 +167,7 @@ func (t *table) addRows(ids, fresh []uint32) error {
 		return err
 	}
 	if len(fresh) == len(ids) {
-		t.Range(t.Len()-len(ids), len(ids))
+		t.groups.Span(t.rows, t.Len()-len(ids), ids)
 	} else {
 		t.groups.Resolve(t.Routines, t.rows, ids)
 	}
@@ -291,7 +291,7 @@ func (t *table) Select(ids []uint32) *pass.Groups {
 }
 
 func (t *table) Range(first, n int) *pass.Groups {
-	t.groups.Span(t.rows, first, n)
+	t.groups.Span(t.rows, first, column.Sequence(&t.ids, first, n))
 	return &t.groups
 }
 

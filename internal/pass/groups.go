@@ -42,10 +42,10 @@ func (g *Groups) Resolve(routines simd.Routines, store *blocks.Rows, ids []uint3
 	g.IDs, g.Ends, g.Total = ids, nil, store.Len()
 }
 
-// Span makes g the n groups from first. Their rows lie in order, so they need no prefetching.
-func (g *Groups) Span(store *blocks.Rows, first, n int) {
+// Span is Resolve for ids that count up from first. Their rows lie in order, so they need no prefetching.
+func (g *Groups) Span(store *blocks.Rows, first int, ids []uint32) {
 	blocks, shift, width := store.Blocks()
-	addresses := g.resize(n)
+	addresses, n := g.resize(len(ids)), len(ids)
 	for done := 0; done < n; {
 		block, at := (first+done)>>shift, (first+done)&(1<<shift-1)
 		more := min(n-done, 1<<shift-at)
@@ -55,7 +55,7 @@ func (g *Groups) Span(store *blocks.Rows, first, n int) {
 		}
 		done += more
 	}
-	g.IDs, g.Ends, g.Total = column.Sequence(&g.ids, first, n), nil, store.Len()
+	g.IDs, g.Ends, g.Total = ids, nil, store.Len()
 }
 
 func (g *Groups) resize(n int) []uintptr {
