@@ -211,7 +211,7 @@ func TestShapeSurvivesOutliersAndDrift(t *testing.T) {
 		func(row int) int64 { return int64(row*row%11) + int64(row/4097)<<40 },
 		func(row int) int64 { return 1<<40 + int64(row*row) },
 	} {
-		verify(t, inputOf(cut(batchOf("v", intColumn(rows, value)), 700)...), groupBy("", call("skewness", "v"), call("kurtosis", "v")))
+		verify(t, inputOf(cut(batchOf("v", intColumn(rows, value)), 700)...), groupBy("", call("skewness", "v"), call("kurtosis", "v")), everyRoute()...)
 	}
 	expectInAnyOrder(t, "skewness", float64s, "null", "1e300", "1e300", "1e300")
 	expectInAnyOrder(t, "skewness", float64s, "NaN", `"Inf"`, "1", "2")

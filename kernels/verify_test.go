@@ -104,6 +104,9 @@ func verify(t tester, in input, q oracle.Query, routes ...route) []outcome {
 
 func verifyAgainst(t tester, want *oracle.Result, in input, q oracle.Query, routes ...route) []outcome {
 	t.Helper()
+	if len(routes) == 0 {
+		t.Fatalf("with no route, nothing is verified")
+	}
 	var outcomes []outcome
 	for _, r := range routes {
 		out := r.run(t, in, q)

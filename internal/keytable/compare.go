@@ -18,6 +18,8 @@ type keyLoops struct {
 	firstMismatch func(rows []pass.Row, words []uint64, stride int) int
 	// store copies the listed keys into their rows.
 	store func(rows []pass.Row, words []uint64, stride int, fresh []uint32)
+	// guess sets ids by the perfect hash, and reports whether all are right. It is nil for the widest keys.
+	guess func(ids []uint32, words []uint64, stride int, c *perfect, first *byte, width int) bool
 }
 
 func loopsFor(words int) keyLoops {

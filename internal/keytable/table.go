@@ -23,6 +23,7 @@ type table struct {
 	arena           *blocks.Arena
 	index           index
 	direct          direct
+	perfect         perfect
 	aliases         aliases
 	nullIDs         []uint32 // ascending: the groups whose key is null, where nullByTag holds
 	inArena         bool     // some key has been long
@@ -122,6 +123,10 @@ func (t *table) Intern(keys []*column.Column, w column.Window) (*pass.Groups, er
 func (t *table) internWhole(keys []*column.Column, w column.Window) error {
 	t.packWords(keys, w)
 	ends := t.collapsePacked()
+	if ends == nil && t.findPerfectly() {
+		t.mode = modePacked
+		return nil
+	}
 	t.digest(ends == nil)
 	if t.mode = modePacked; t.packed.HasLong() {
 		t.mode = modeArena

@@ -2,7 +2,10 @@
 
 package keytable
 
-import "github.com/blockagg/blockagg/internal/pass"
+import (
+	"github.com/blockagg/blockagg/internal/pass"
+	"unsafe"
+)
 
 func firstMismatch1(rows []pass.Row, words []uint64, stride int) int {
 	w0 := words[0*stride:][:len(rows)]
@@ -20,6 +23,19 @@ func storeKeys1(rows []pass.Row, words []uint64, stride int, fresh []uint32) {
 		row := rows[i]
 		*pass.At[uint64](row, 0) = w0[i]
 	}
+}
+
+func guess1(ids []uint32, words []uint64, stride int, c *perfect, first *byte, width int) bool {
+	w0 := words[0*stride:][:len(ids)]
+	slots, f0, difference := c.slots, c.factors[0], uint64(0)
+	for i := range ids {
+		k0 := w0[i]
+		id := slots[(k0*f0)>>(64-perfectBits)]
+		row := unsafe.Add(pass.Row(first), int(id)*width)
+		ids[i] = uint32(id)
+		difference |= (*pass.At[uint64](row, 0) ^ k0)
+	}
+	return difference == 0
 }
 
 func firstMismatch2(rows []pass.Row, words []uint64, stride int) int {
@@ -41,6 +57,20 @@ func storeKeys2(rows []pass.Row, words []uint64, stride int, fresh []uint32) {
 		*pass.At[uint64](row, 0) = w0[i]
 		*pass.At[uint64](row, 8) = w1[i]
 	}
+}
+
+func guess2(ids []uint32, words []uint64, stride int, c *perfect, first *byte, width int) bool {
+	w0 := words[0*stride:][:len(ids)]
+	w1 := words[1*stride:][:len(ids)]
+	slots, f0, f1, difference := c.slots, c.factors[0], c.factors[1], uint64(0)
+	for i := range ids {
+		k0, k1 := w0[i], w1[i]
+		id := slots[(k0*f0+k1*f1)>>(64-perfectBits)]
+		row := unsafe.Add(pass.Row(first), int(id)*width)
+		ids[i] = uint32(id)
+		difference |= (*pass.At[uint64](row, 0) ^ k0) | (*pass.At[uint64](row, 8) ^ k1)
+	}
+	return difference == 0
 }
 
 func firstMismatch3(rows []pass.Row, words []uint64, stride int) int {
@@ -65,6 +95,21 @@ func storeKeys3(rows []pass.Row, words []uint64, stride int, fresh []uint32) {
 		*pass.At[uint64](row, 8) = w1[i]
 		*pass.At[uint64](row, 16) = w2[i]
 	}
+}
+
+func guess3(ids []uint32, words []uint64, stride int, c *perfect, first *byte, width int) bool {
+	w0 := words[0*stride:][:len(ids)]
+	w1 := words[1*stride:][:len(ids)]
+	w2 := words[2*stride:][:len(ids)]
+	slots, f0, f1, f2, difference := c.slots, c.factors[0], c.factors[1], c.factors[2], uint64(0)
+	for i := range ids {
+		k0, k1, k2 := w0[i], w1[i], w2[i]
+		id := slots[(k0*f0+k1*f1+k2*f2)>>(64-perfectBits)]
+		row := unsafe.Add(pass.Row(first), int(id)*width)
+		ids[i] = uint32(id)
+		difference |= (*pass.At[uint64](row, 0) ^ k0) | (*pass.At[uint64](row, 8) ^ k1) | (*pass.At[uint64](row, 16) ^ k2)
+	}
+	return difference == 0
 }
 
 func firstMismatch4(rows []pass.Row, words []uint64, stride int) int {
@@ -92,6 +137,22 @@ func storeKeys4(rows []pass.Row, words []uint64, stride int, fresh []uint32) {
 		*pass.At[uint64](row, 16) = w2[i]
 		*pass.At[uint64](row, 24) = w3[i]
 	}
+}
+
+func guess4(ids []uint32, words []uint64, stride int, c *perfect, first *byte, width int) bool {
+	w0 := words[0*stride:][:len(ids)]
+	w1 := words[1*stride:][:len(ids)]
+	w2 := words[2*stride:][:len(ids)]
+	w3 := words[3*stride:][:len(ids)]
+	slots, f0, f1, f2, f3, difference := c.slots, c.factors[0], c.factors[1], c.factors[2], c.factors[3], uint64(0)
+	for i := range ids {
+		k0, k1, k2, k3 := w0[i], w1[i], w2[i], w3[i]
+		id := slots[(k0*f0+k1*f1+k2*f2+k3*f3)>>(64-perfectBits)]
+		row := unsafe.Add(pass.Row(first), int(id)*width)
+		ids[i] = uint32(id)
+		difference |= (*pass.At[uint64](row, 0) ^ k0) | (*pass.At[uint64](row, 8) ^ k1) | (*pass.At[uint64](row, 16) ^ k2) | (*pass.At[uint64](row, 24) ^ k3)
+	}
+	return difference == 0
 }
 
 func firstMismatch5(rows []pass.Row, words []uint64, stride int) int {
@@ -122,6 +183,23 @@ func storeKeys5(rows []pass.Row, words []uint64, stride int, fresh []uint32) {
 		*pass.At[uint64](row, 24) = w3[i]
 		*pass.At[uint64](row, 32) = w4[i]
 	}
+}
+
+func guess5(ids []uint32, words []uint64, stride int, c *perfect, first *byte, width int) bool {
+	w0 := words[0*stride:][:len(ids)]
+	w1 := words[1*stride:][:len(ids)]
+	w2 := words[2*stride:][:len(ids)]
+	w3 := words[3*stride:][:len(ids)]
+	w4 := words[4*stride:][:len(ids)]
+	slots, f0, f1, f2, f3, f4, difference := c.slots, c.factors[0], c.factors[1], c.factors[2], c.factors[3], c.factors[4], uint64(0)
+	for i := range ids {
+		k0, k1, k2, k3, k4 := w0[i], w1[i], w2[i], w3[i], w4[i]
+		id := slots[(k0*f0+k1*f1+k2*f2+k3*f3+k4*f4)>>(64-perfectBits)]
+		row := unsafe.Add(pass.Row(first), int(id)*width)
+		ids[i] = uint32(id)
+		difference |= (*pass.At[uint64](row, 0) ^ k0) | (*pass.At[uint64](row, 8) ^ k1) | (*pass.At[uint64](row, 16) ^ k2) | (*pass.At[uint64](row, 24) ^ k3) | (*pass.At[uint64](row, 32) ^ k4)
+	}
+	return difference == 0
 }
 
 func firstMismatch6(rows []pass.Row, words []uint64, stride int) int {
@@ -155,6 +233,24 @@ func storeKeys6(rows []pass.Row, words []uint64, stride int, fresh []uint32) {
 		*pass.At[uint64](row, 32) = w4[i]
 		*pass.At[uint64](row, 40) = w5[i]
 	}
+}
+
+func guess6(ids []uint32, words []uint64, stride int, c *perfect, first *byte, width int) bool {
+	w0 := words[0*stride:][:len(ids)]
+	w1 := words[1*stride:][:len(ids)]
+	w2 := words[2*stride:][:len(ids)]
+	w3 := words[3*stride:][:len(ids)]
+	w4 := words[4*stride:][:len(ids)]
+	w5 := words[5*stride:][:len(ids)]
+	slots, f0, f1, f2, f3, f4, f5, difference := c.slots, c.factors[0], c.factors[1], c.factors[2], c.factors[3], c.factors[4], c.factors[5], uint64(0)
+	for i := range ids {
+		k0, k1, k2, k3, k4, k5 := w0[i], w1[i], w2[i], w3[i], w4[i], w5[i]
+		id := slots[(k0*f0+k1*f1+k2*f2+k3*f3+k4*f4+k5*f5)>>(64-perfectBits)]
+		row := unsafe.Add(pass.Row(first), int(id)*width)
+		ids[i] = uint32(id)
+		difference |= (*pass.At[uint64](row, 0) ^ k0) | (*pass.At[uint64](row, 8) ^ k1) | (*pass.At[uint64](row, 16) ^ k2) | (*pass.At[uint64](row, 24) ^ k3) | (*pass.At[uint64](row, 32) ^ k4) | (*pass.At[uint64](row, 40) ^ k5)
+	}
+	return difference == 0
 }
 
 func firstMismatch7(rows []pass.Row, words []uint64, stride int) int {
@@ -191,6 +287,25 @@ func storeKeys7(rows []pass.Row, words []uint64, stride int, fresh []uint32) {
 		*pass.At[uint64](row, 40) = w5[i]
 		*pass.At[uint64](row, 48) = w6[i]
 	}
+}
+
+func guess7(ids []uint32, words []uint64, stride int, c *perfect, first *byte, width int) bool {
+	w0 := words[0*stride:][:len(ids)]
+	w1 := words[1*stride:][:len(ids)]
+	w2 := words[2*stride:][:len(ids)]
+	w3 := words[3*stride:][:len(ids)]
+	w4 := words[4*stride:][:len(ids)]
+	w5 := words[5*stride:][:len(ids)]
+	w6 := words[6*stride:][:len(ids)]
+	slots, f0, f1, f2, f3, f4, f5, f6, difference := c.slots, c.factors[0], c.factors[1], c.factors[2], c.factors[3], c.factors[4], c.factors[5], c.factors[6], uint64(0)
+	for i := range ids {
+		k0, k1, k2, k3, k4, k5, k6 := w0[i], w1[i], w2[i], w3[i], w4[i], w5[i], w6[i]
+		id := slots[(k0*f0+k1*f1+k2*f2+k3*f3+k4*f4+k5*f5+k6*f6)>>(64-perfectBits)]
+		row := unsafe.Add(pass.Row(first), int(id)*width)
+		ids[i] = uint32(id)
+		difference |= (*pass.At[uint64](row, 0) ^ k0) | (*pass.At[uint64](row, 8) ^ k1) | (*pass.At[uint64](row, 16) ^ k2) | (*pass.At[uint64](row, 24) ^ k3) | (*pass.At[uint64](row, 32) ^ k4) | (*pass.At[uint64](row, 40) ^ k5) | (*pass.At[uint64](row, 48) ^ k6)
+	}
+	return difference == 0
 }
 
 func firstMismatch8(rows []pass.Row, words []uint64, stride int) int {
@@ -232,14 +347,34 @@ func storeKeys8(rows []pass.Row, words []uint64, stride int, fresh []uint32) {
 	}
 }
 
+func guess8(ids []uint32, words []uint64, stride int, c *perfect, first *byte, width int) bool {
+	w0 := words[0*stride:][:len(ids)]
+	w1 := words[1*stride:][:len(ids)]
+	w2 := words[2*stride:][:len(ids)]
+	w3 := words[3*stride:][:len(ids)]
+	w4 := words[4*stride:][:len(ids)]
+	w5 := words[5*stride:][:len(ids)]
+	w6 := words[6*stride:][:len(ids)]
+	w7 := words[7*stride:][:len(ids)]
+	slots, f0, f1, f2, f3, f4, f5, f6, f7, difference := c.slots, c.factors[0], c.factors[1], c.factors[2], c.factors[3], c.factors[4], c.factors[5], c.factors[6], c.factors[7], uint64(0)
+	for i := range ids {
+		k0, k1, k2, k3, k4, k5, k6, k7 := w0[i], w1[i], w2[i], w3[i], w4[i], w5[i], w6[i], w7[i]
+		id := slots[(k0*f0+k1*f1+k2*f2+k3*f3+k4*f4+k5*f5+k6*f6+k7*f7)>>(64-perfectBits)]
+		row := unsafe.Add(pass.Row(first), int(id)*width)
+		ids[i] = uint32(id)
+		difference |= (*pass.At[uint64](row, 0) ^ k0) | (*pass.At[uint64](row, 8) ^ k1) | (*pass.At[uint64](row, 16) ^ k2) | (*pass.At[uint64](row, 24) ^ k3) | (*pass.At[uint64](row, 32) ^ k4) | (*pass.At[uint64](row, 40) ^ k5) | (*pass.At[uint64](row, 48) ^ k6) | (*pass.At[uint64](row, 56) ^ k7)
+	}
+	return difference == 0
+}
+
 // loopsByWidth holds the loops for keys of so many words.
 var loopsByWidth = [...]keyLoops{
-	1: {firstMismatch1, storeKeys1},
-	2: {firstMismatch2, storeKeys2},
-	3: {firstMismatch3, storeKeys3},
-	4: {firstMismatch4, storeKeys4},
-	5: {firstMismatch5, storeKeys5},
-	6: {firstMismatch6, storeKeys6},
-	7: {firstMismatch7, storeKeys7},
-	8: {firstMismatch8, storeKeys8},
+	1: {firstMismatch1, storeKeys1, guess1},
+	2: {firstMismatch2, storeKeys2, guess2},
+	3: {firstMismatch3, storeKeys3, guess3},
+	4: {firstMismatch4, storeKeys4, guess4},
+	5: {firstMismatch5, storeKeys5, guess5},
+	6: {firstMismatch6, storeKeys6, guess6},
+	7: {firstMismatch7, storeKeys7, guess7},
+	8: {firstMismatch8, storeKeys8, guess8},
 }

@@ -16,7 +16,8 @@ func KeyWidths() *jen.File {
 		suffix := strconv.Itoa(width)
 		f.Add(firstMismatch("firstMismatch"+suffix, width)).Line()
 		f.Add(storeKeys("storeKeys"+suffix, width)).Line()
-		table[jen.Lit(width)] = jen.Values(id("firstMismatch"+suffix), id("storeKeys"+suffix))
+		f.Add(guess("guess"+suffix, width)).Line()
+		table[jen.Lit(width)] = jen.Values(id("firstMismatch"+suffix), id("storeKeys"+suffix), id("guess"+suffix))
 	}
 	f.Comment("loopsByWidth holds the loops for keys of so many words.")
 	f.Var().Id("loopsByWidth").Op("=").Index(jen.Op("...")).Id("keyLoops").Values(table)
@@ -81,5 +82,51 @@ func storeKeys(name string, width int) *jen.Statement {
 				g.Add(storedWord(j)).Op("=").Add(index(wordColumn(j), id("i")))
 			}
 		})
+	})
+}
+
+// guess writes:
+//
+//	func guess2(ids []uint32, words []uint64, stride int, c *perfect, first *byte, width int) bool {
+//		slots, f0, f1, difference := c.slots, c.factors[0], c.factors[1], uint64(0)
+//		for i := range ids {
+//			k0, k1 := w0[i], w1[i]
+//			id := slots[(k0*f0+k1*f1)>>(64-perfectBits)]
+//			row := unsafe.Add(pass.Row(first), int(id)*width)
+//			ids[i] = uint32(id)
+//			difference |= (*pass.At[uint64](row, 0) ^ k0) | (*pass.At[uint64](row, 8) ^ k1)
+//		}
+//		return difference == 0
+//	}
+func guess(name string, width int) *jen.Statement {
+	names, values := []jen.Code{id("slots")}, []jen.Code{id("c").Dot("slots")}
+	var keys, loads []jen.Code
+	hash, difference := jen.Null(), jen.Null()
+	for j := range width {
+		if j > 0 {
+			hash.Op("+")
+			difference.Op("|")
+		}
+		key, factor := "k"+strconv.Itoa(j), "f"+strconv.Itoa(j)
+		names, values = append(names, id(factor)), append(values, id("c").Dot("factors").Index(jen.Lit(j)))
+		keys, loads = append(keys, id(key)), append(loads, index(wordColumn(j), id("i")))
+		hash.Id(key).Op("*").Id(factor)
+		difference.Parens(storedWord(j).Op("^").Id(key))
+	}
+	params := []jen.Code{
+		id("ids").Index().Uint32(), id("words").Index().Uint64(), id("stride").Int(),
+		id("c").Op("*").Id("perfect"), id("first").Op("*").Byte(), id("width").Int(),
+	}
+	return jen.Func().Id(name).Params(params...).Bool().BlockFunc(func(g *jen.Group) {
+		wordColumns(g, width, func() jen.Code { return jen.Len(id("ids")) })
+		g.List(append(names, id("difference"))...).Op(":=").List(append(values, jen.Uint64().Call(jen.Lit(0)))...)
+		g.For(id("i").Op(":=").Range().Id("ids")).Block(
+			jen.List(keys...).Op(":=").List(loads...),
+			id("id").Op(":=").Add(index("slots", jen.Parens(hash).Op(">>").Parens(jen.Lit(64).Op("-").Id("perfectBits")))),
+			id("row").Op(":=").Qual("unsafe", "Add").Call(jen.Qual(passPkg, "Row").Call(id("first")), jen.Int().Call(id("id")).Op("*").Id("width")),
+			index("ids", id("i")).Op("=").Uint32().Call(id("id")),
+			id("difference").Op("|=").Add(difference),
+		)
+		g.Return(id("difference").Op("==").Lit(0))
 	})
 }
