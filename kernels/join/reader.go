@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/kernels"
 )
 
@@ -78,10 +79,18 @@ func (r *Reader) advance() (err error) {
 			return err
 		}
 	}
-	if !r.out.Next() {
+	standIns := &r.run.standIns
+	if standIns.done == 0 && !r.out.Next() {
 		return cmp.Or(r.run.explainLimit(r.out.Err()), io.EOF)
 	}
-	r.batch, err = r.run.decode(r.out.RecordBatch())
+	batch := r.out.RecordBatch()
+	if standIns.fetchers != nil {
+		if batch, err = standIns.restore(&column.Output{Allocator: r.run.allocator}, batch); err != nil {
+			return err
+		}
+		defer batch.Release()
+	}
+	r.batch, err = r.run.decode(batch)
 	return err
 }
 

@@ -30,6 +30,7 @@ type run struct {
 	fact          *arrow.Schema // of the columns that are read
 	factPositions []int
 	disk          spillio.Disk
+	standIns      standIns
 	// weighs says that state is to carry the number of its rows.
 	weighs bool
 	// lanesWant is the memory that all lanes' tables would have alone, or 0 with no limit. lanesPin is what others leave of it.
@@ -71,6 +72,9 @@ func (r *run) start() (array.RecordReader, error) {
 	if !r.groups {
 		r.Retain()
 		return r, nil
+	}
+	if err := r.useStandIns(); err != nil {
+		return nil, err
 	}
 	if r.Preagg == PreaggAuto && r.pushed != nil {
 		if r.hasSpilled() {
@@ -195,6 +199,9 @@ func (r *run) Release() {
 	r.dropCurrent()
 	if r.lane != nil {
 		r.lane.close()
+	}
+	if r.standIns.source != nil {
+		r.standIns.source.Close()
 	}
 	r.lanesPin.Close()
 	r.facts.Release()

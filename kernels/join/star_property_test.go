@@ -203,6 +203,13 @@ func TestStarGroupsAgreeWithTheOracle(t *testing.T) {
 		g.compute("input", pick(t, "computed from", []string{"f_n"}, []string{"f_n", "f_text"}, names[len(names)-2:]), pick(t, "input may fail", false, false, true))
 		g.compute("key", []string{pick(t, "key from", names...)}, pick(t, "key may fail", false, true))
 		keys := rapid.SliceOfNDistinct(rapid.SampledFrom(append(names, "key", "key", names[len(names)-2])), 0, 3, rapid.ID).Draw(t, "keys")
+		if d := pick(t, "grouped join", g.star.Dimensions...); d.Kind <= join.Left && rapid.Bool().Draw(t, "by its keys") {
+			keys = append(keys, d.Name+"_text", d.Name+"_any")
+			for _, key := range d.On {
+				keys = append(keys, pick(t, "side", key.Fact, key.Dimension))
+			}
+			keys = slices.Compact(slices.Sorted(slices.Values(keys)))
+		}
 		input := pick(t, "input", "f_n", "input", "input", names[len(names)-3])
 		want, err := g.joined.Run(oracle.Query{Keys: keys, Aggs: []oracle.Agg{{Name: "sum", Func: "sum", Columns: []string{input}}, {Name: "rows", Func: "count_all"}}})
 		must(t, err)

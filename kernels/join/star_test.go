@@ -90,7 +90,7 @@ func TestTextThatNeverRepeatsStillGroupsAsCodes(t *testing.T) {
 	for _, facts := range []int{100, 3 * n} {
 		s := starOf(join.Left, kernels.Config{Keys: []string{"id_text"}, Aggs: []kernels.Agg{kernels.Min("id_row")}})
 		out := aggregateStar(t, s, serial("k", facts, func(row int64) int64 { return row * 7 % n }), serial("id", n, itself))
-		if must(t, out.err); out.count() != int64(min(facts, n)) || out.stats.KeyMode == "strings" {
+		if must(t, out.err); out.count() != int64(min(facts, n)) || out.stats.KeyMode == "packed" {
 			t.Errorf("%d facts give %d groups by %s", facts, out.count(), out.stats.KeyMode)
 		}
 		for _, batch := range out.batches {

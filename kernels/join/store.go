@@ -112,6 +112,8 @@ type fetcher struct {
 	sizes   pass.Sizes
 	ids     []uint32
 	found   *pass.Groups
+	// ownsTexts gives each array a dictionary of its own.
+	ownsTexts bool
 }
 
 // newFetcher returns one for some of the values.
@@ -141,7 +143,7 @@ func (f *fetcher) seek(numbers []uint32) int {
 	f.found = f.view.Select(ids)
 	f.view.Measure(&f.sizes, f.found)
 	for i, texts := range f.texts {
-		if texts != nil && f.entries[i] == nil {
+		if texts != nil && f.entries[i] == nil && !f.ownsTexts {
 			f.entries[i] = f.codebooks[i].entriesFor(len(ids), texts)
 		}
 		if texts != nil && f.entries[i] == nil {
