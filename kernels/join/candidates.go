@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
 	"github.com/blockagg/blockagg/internal/fault"
 )
@@ -86,39 +87,28 @@ func (m *matcher) walk() error {
 // The rows take turns, so that none walks far past its first match.
 func (m *matcher) decide(ctx context.Context) error {
 	c, chains := &m.pass, &m.index.chains
-	open := column.Scratch(&c.open, len(c.firsts))[:0]
-	for fact, first := range c.firsts {
-		if c.matched[fact] {
-			c.firsts[fact] = 0 // a semi join has given it already
-		} else if first != 0 {
-			open = append(open, uint32(fact))
-		}
+	// Whether a row matches is a matter of chance, so the loops that tell have no branch.
+	firsts, matched, open, left := c.firsts, cast.Bytes(c.matched), column.Scratch(&c.open, len(c.firsts)), 0
+	for fact, first := range firsts {
+		first &= uint32(matched[fact]) - 1 // a semi join has given it already
+		firsts[fact], open[left] = first, uint32(fact)
+		left += int(min(first, 1))
 	}
-	for len(open) > 0 {
-		c.trial.clear()
-		for _, fact := range open {
-			for turns := column.PassRows / len(open); turns > 0 && c.firsts[fact] != 0; turns-- {
-				number, next := chains.step(c.firsts[fact])
-				c.trial.add(int(fact), number)
-				c.firsts[fact] = next
-			}
-		}
+	for left > 0 {
+		open, left = open[:left], 0
+		c.advance(chains, open)
 		passes, err := m.test()
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		for i, fact := range c.trial.facts {
-			if passes[i] {
-				c.matched[fact], c.firsts[fact] = true, 1
-			}
+		for i, passed := range cast.Bytes(passes) {
+			matched[c.trial.facts[i]] |= passed
 		}
-		left := 0
 		for _, fact := range open {
-			if open[left] = fact; !c.matched[fact] && c.firsts[fact] != 0 {
-				left++
-			}
+			cursor, isMatched := firsts[fact], uint32(matched[fact])
+			firsts[fact], open[left] = cursor|isMatched, fact
+			left += int(min(cursor, 1) &^ isMatched)
 		}
-		open = open[:left]
 	}
 	for fact := 0; m.kind == Anti && fact < len(c.firsts); fact++ {
 		if c.matched[fact] || !c.isLast {
@@ -127,6 +117,21 @@ func (m *matcher) decide(ctx context.Context) error {
 	}
 	c.at = len(c.firsts)
 	return nil
+}
+
+// advance makes a trial of the next rows of some chains, as many of each as suit a pass.
+func (c *candidates) advance(chains *chains, open []uint32) {
+	facts, numbers := column.Scratch(&c.trial.facts, column.PassRows), column.Scratch(&c.trial.numbers, column.PassRows)
+	turns, n := column.PassRows/len(open), 0
+	for _, fact := range open {
+		cursor := c.firsts[fact]
+		for end := n + turns; n < end && cursor != 0; n++ {
+			facts[n] = fact
+			numbers[n], cursor = chains.step(cursor)
+		}
+		c.firsts[fact] = cursor
+	}
+	c.trial = pairs{facts[:n], numbers[:n]}
 }
 
 // test reports which pairs of the trial pass the condition.
