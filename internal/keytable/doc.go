@@ -50,8 +50,9 @@
 // then divided into strands, by which of up to two key columns are null, and each strand has whole runs. That is tried
 // now and then, and kept while it finds runs. With short keys it was up to a fifth slower than looking each row up.
 //
-// Once up to 256 groups with short keys have gone 8,192 rows with no new one, they get a perfect hash. That is one more
-// cache, and a pass with any key that it lacks goes through the index.
+// Once up to 256 groups with short keys have gone 8,192 rows with no new one, a perfect hash is sought for them. That is
+// one more cache, and a pass with any key that it lacks goes through the index. It needs keys of up to 8 words, rows in one
+// block, no null that has only a tag, and no memory limit under 4 MiB.
 //
 // Few groups fit one block, whose row addresses are computed by vector with no prefetch. Their state is not replicated:
 // four groups measure no slower than a thousand.

@@ -11,6 +11,8 @@ const (
 	perfectAttempts                = 32
 	// calmRows is how many rows must have brought no new group, which pays for the attempts.
 	calmRows = 8 * column.PassRows
+	// restRows follow attempts that failed. Some keys collide under all factors, such as the floats (1, 1) and (-1, -1).
+	restRows = 64 * calmRows
 	// leastPerfectLimit keeps the slots a small part of a memory limit.
 	leastPerfectLimit = 256 << perfectBits
 )
@@ -46,6 +48,7 @@ func (t *table) findPerfectly() bool {
 			return false
 		}
 		if c.calm, c.isBuilt = 0, t.buildPerfect(); !c.isBuilt {
+			c.calm = -restRows
 			return false
 		}
 	}

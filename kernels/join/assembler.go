@@ -98,7 +98,7 @@ func (a *assembler) take(w column.Window, numbers []uint32) (arrow.RecordBatch, 
 		return nil, err
 	}
 	if a.fetcher != nil {
-		w = w.Head(a.fetcher.seek(numbers[:w.N]))
+		w = w.Head(a.fetcher.seek(numbers[:w.N], outputBytes/2))
 	}
 	columns, input := make([]arrow.ArrayData, len(a.origins)), 0
 	for i, o := range a.origins {

@@ -108,11 +108,11 @@ func (c *content) replay(ctx context.Context, s settings, take taker) (err error
 		var out column.Output
 		n := min(column.PassRows, all-before)
 		if f != nil {
-			n = f.seek(column.Sequence(&numbers, before+1, n))
+			n = f.seek(column.Sequence(&numbers, before+1, n), outputBytes/2)
 		}
 		arrays, n := c.index.emit(&out, before, n)
 		if f != nil {
-			f.seek(numbers[:n])
+			f.seek(numbers[:n], outputBytes/2)
 		}
 		for i, field := range fields {
 			arrays = append(arrays, f.fetch(&out, i, field.Type))

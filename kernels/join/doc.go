@@ -56,7 +56,8 @@
 //   - A dimension's row travels as a number, and its values are fetched for the rows that survive. Its text reaches the
 //     grouping as codes, except plain text under a memory limit.
 //   - Where a group's keys determine a dimension's row, as a customer's id does the name, that row's number is grouped by
-//     in place of its values. They are fetched once for each group that comes out. A memory limit turns this off.
+//     in place of its values. They are fetched once for each group that comes out. Floats and aggregated columns stay keys.
+//     A memory limit, sorted input, grouping sets or a step that reads state turns this off.
 //   - With Spill, a dimension that does not fit goes to disk by partition, and so do the fact rows that meet it. Rows
 //     then lose their order, so a sorted or order-dependent aggregation fails with ErrLimit instead.
 //

@@ -52,8 +52,9 @@ func (p *plan) determined(keys []ref) (found []*dimension) {
 // useStandIns changes the last aggregation, once the dimensions have been read.
 func (r *run) useStandIns() (err error) {
 	cfg := &r.Aggregation
-	// Under a limit, the output could find no room to fetch in. The rest name keys.
-	if r.budget.Limit() > 0 || cfg.Sorted || cfg.Sets != nil || len(specsOf(*cfg)) < len(cfg.Aggs) || r.readsState() {
+	needsItsKeys := cfg.Sorted || cfg.Sets != nil || len(specsOf(*cfg)) < len(cfg.Aggs) || r.readsState()
+	// Under a limit, the output could find no room to fetch in.
+	if needsItsKeys || r.budget.Limit() > 0 {
 		return nil
 	}
 	keys, _ := findAll(r.findOutput, cfg.Keys) // they have been found before
@@ -64,8 +65,8 @@ func (r *run) useStandIns() (err error) {
 	for _, d := range r.determined(keys) {
 		var places, values []int
 		for i, key := range keys {
-			// A group's zero or NaN is not always the one that was stored.
-			if key.Table == d.table && !hasFloats(r.fields[key].Type) && !slices.Contains(aggregated, cfg.Keys[i]) {
+			// A group's zero or NaN is not always the one that was stored. A value is measured once, however often it is named.
+			if key.Table == d.table && slices.Index(keys, key) == i && !hasFloats(r.fields[key].Type) && !slices.Contains(aggregated, cfg.Keys[i]) {
 				places, values = append(places, i), append(values, slices.Index(d.values, key.Position))
 			}
 		}
@@ -107,10 +108,18 @@ func (r *run) useStandIns() (err error) {
 // restore returns the next rows of a borrowed batch of groups, with values in place of the numbers. The caller owns them.
 func (s *standIns) restore(out *column.Output, groups arrow.RecordBatch) (arrow.RecordBatch, error) {
 	start, n := s.done, min(int(groups.NumRows())-s.done, maxBatchRows)
+	room := int64(outputBytes)
+	for _, values := range groups.Columns() {
+		room -= int64(values.Data().SizeInBytes())
+	}
+	share := max(room, outputBytes/8) / int64(len(s.fetchers)) / 2 // for long strings, and as much for the rest
+	for _, f := range s.fetchers {
+		n = int(min(int64(n), max(share/int64(f.rows.KeyBytes()), 1)))
+	}
 	for sought := 0; sought != n; { // until no fetcher cuts the rows short
 		sought = n
 		for i, f := range s.fetchers {
-			n = f.seek(codesOf(groups.Column(i).Data())[start:][:n])
+			n = f.seek(codesOf(groups.Column(i).Data())[start:][:n], share)
 		}
 	}
 	columns := make([]arrow.ArrayData, len(s.origins))

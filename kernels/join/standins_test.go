@@ -88,14 +88,35 @@ func TestLongValuesOfDeterminedRowsComeInBoundedBatches(t *testing.T) {
 		}
 		return rows{b.Schema(), []arrow.RecordBatch{b.NewRecordBatch()}}
 	}
-	s := starOf(join.Inner, kernels.Config{Keys: []string{"k_text", "k", "id_text"}})
-	out := aggregateStar(t, s, long("k"), long("id"))
+	s := starOf(join.Inner, kernels.Config{Keys: []string{"k", "id_text", "a_text", "b_text"}})
+	for _, name := range []string{"a", "b"} {
+		s.Dimensions = append(s.Dimensions, join.Dimension{Name: name, On: []join.Key{{Fact: "k", Dimension: name}}})
+	}
+	out := aggregateStar(t, s, long("k"), long("id"), long("a"), long("b"))
 	if must(t, out.err); out.count() != n {
 		t.Fatalf("there are %d groups", out.count())
 	}
 	for _, batch := range out.batches {
-		if !array.Equal(batch.Column(0), batch.Column(2)) || 2*size*batch.NumRows() > join.OutputBytes {
-			t.Errorf("a batch of %d rows is too large, or has texts of other rows", batch.NumRows())
+		if 3*size*batch.NumRows() > join.OutputBytes {
+			t.Errorf("a batch has %d rows", batch.NumRows())
+		}
+		for i := range int(batch.NumRows()) {
+			for _, text := range batch.Columns()[1:] {
+				if got, want := strings.TrimSpace(text.ValueStr(i)), batch.Column(0).ValueStr(i); got != want {
+					t.Errorf("group %s has the text of %s", want, got)
+				}
+			}
+		}
+	}
+}
+
+func TestANullAddsNoEntryToADeterminedDictionary(t *testing.T) {
+	dimension := parse(t, `[{"id":1,"label":"x"},{"id":2}]`, field("id", int64s), field("label", &arrow.DictionaryType{IndexType: int32s, ValueType: texts}))
+	for facts, want := range map[string]string{`[{"k":3},{"k":1},{"k":2}]`: `["x"]`, `[{"k":3},{"k":2}]`: `[]`} {
+		out := aggregateStar(t, starOf(join.Left, kernels.Config{Keys: []string{"label", "k"}}), parse(t, facts, field("k", int64s)), dimension)
+		must(t, out.err)
+		if got := out.batches[0].Column(0).(*array.Dictionary).Dictionary().String(); got != want {
+			t.Errorf("%s give the entries %s, want %s", facts, got, want)
 		}
 	}
 }

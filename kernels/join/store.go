@@ -5,6 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blockagg/blockagg/internal/blocks"
 	"github.com/blockagg/blockagg/internal/cast"
@@ -131,8 +133,8 @@ func (st *store) newFetcher(source *blocks.Source, values []int) (f *fetcher, er
 	return f, err
 }
 
-// seek turns to as many of some rows as suit a batch, and returns how many.
-func (f *fetcher) seek(numbers []uint32) int {
+// seek turns to as many of some rows as have their long strings in so many bytes, and returns how many. That is at least one.
+func (f *fetcher) seek(numbers []uint32, bytes int64) int {
 	ids := numbers
 	if !f.isPadded {
 		ids = column.Scratch(&f.ids, len(numbers))
@@ -151,12 +153,32 @@ func (f *fetcher) seek(numbers []uint32) int {
 			texts.Measure(&f.sizes, texts.Select(codesOf(codes)))
 		}
 	}
-	f.sizes.Cut(f.found, 0, outputBytes/2)
+	f.sizes.Cut(f.found, 0, bytes)
 	return len(f.found.Rows)
 }
 
 func codesOf(data arrow.ArrayData) []uint32 {
 	return cast.Slice[uint32](data.Buffers()[1].Bytes())[data.Offset():][:data.Len()]
+}
+
+// hideNulls gives nulls the code of another row, so that they add no entry to a dictionary. If all are null, it returns none.
+func hideNulls(codes []uint32, data arrow.ArrayData) []uint32 {
+	if data.NullN() == 0 {
+		return codes
+	}
+	validity := data.Buffers()[0].Bytes()
+	for some, code := range codes {
+		if bitutil.BitIsNotSet(validity, some) {
+			continue
+		}
+		for i := range codes {
+			if bitutil.BitIsNotSet(validity, i) {
+				codes[i] = code
+			}
+		}
+		return codes
+	}
+	return nil
 }
 
 // fetch copies one value of those rows into an array of typ.
@@ -167,8 +189,16 @@ func (f *fetcher) fetch(out *column.Output, value int, typ arrow.DataType) arrow
 	}
 	buffers, entries := slices.Clone(data.Buffers()), f.entries[value]
 	if texts := f.texts[value]; entries == nil {
-		if buffers[1], entries = book.emit(out, texts, codesOf(data)); out.Err() != nil {
+		codes := codesOf(data)
+		if !book.isList {
+			codes = hideNulls(codes, data)
+		}
+		var indices *memory.Buffer
+		if indices, entries = book.emit(out, texts, codes); out.Err() != nil {
 			return nil
+		}
+		if len(codes) > 0 {
+			buffers[1] = indices
 		}
 	}
 	coded := array.NewDataWithDictionary(typ, data.Len(), buffers, data.NullN(), 0, entries.(*array.Data))
