@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -92,6 +93,20 @@ func libraryGoroutines() int {
 		}
 	}
 	return count
+}
+
+// watchGoroutines sets most to the most that run during a read of source. A read waits for those that
+// are yet to be scheduled, up to the wanted number. The clock only ends a test that has failed.
+func watchGoroutines(source *scriptedReader, wanted int, most *int) {
+	deadline := time.Now().Add(time.Minute)
+	source.onNext = func(int) {
+		for n := libraryGoroutines(); n > 0; n = libraryGoroutines() {
+			if *most = max(*most, n); *most >= wanted || time.Now().After(deadline) {
+				return
+			}
+			time.Sleep(time.Millisecond)
+		}
+	}
 }
 
 // A parallelRun is a call of Aggregate whose ending a test chooses.
@@ -226,7 +241,7 @@ func TestAggregateStartsItsThreadsAndKeepsLentBatchesAlive(t *testing.T) {
 		in := generate(shape.table(arrowgen.Uniform, 3000, 12, 1000))
 		running := 0
 		source := &scriptedReader{schema: in.schema, batches: in.batches, lender: newStrictAllocator(t)}
-		source.onNext = func(int) { running = max(running, libraryGoroutines()) }
+		watchGoroutines(source, threads-1, &running)
 		cfg := kernels.WithKnobs(configFor(allByKey), tiny)
 		cfg.Threads = threads
 

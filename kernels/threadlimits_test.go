@@ -68,7 +68,8 @@ func TestWideQueriesRunOnAsManyThreadsAsFit(t *testing.T) {
 		wantSameOnThreads(t, in, cfg, 2, 128)
 	}
 	running := 0
-	source := &scriptedReader{schema: in.schema, batches: in.batches, onNext: func(int) { running = max(running, libraryGoroutines()) }}
+	source := &scriptedReader{schema: in.schema, batches: in.batches}
+	watchGoroutines(source, 7, &running)
 	cfg.Threads = 8
 	must(t, collect(t, source, cfg).err)
 	if running < 7 {
