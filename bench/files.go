@@ -33,8 +33,7 @@ type filesCommand struct {
 
 	queries []lake.Query
 	db      *duck.DB
-	dir     string        // for answers
-	startup time.Duration // of the binary
+	dir     string // for answers
 }
 
 var suites = map[string]struct {
@@ -81,9 +80,6 @@ func (c *filesCommand) Run(ctx context.Context, printer report.Printer) (err err
 		return err
 	}
 	if err := c.build(ctx, c.dir); err != nil {
-		return err
-	}
-	if c.startup, err = c.timeStart(ctx); err != nil {
 		return err
 	}
 	if c.db, err = duck.Open(); err != nil {
@@ -141,7 +137,7 @@ func (c *filesCommand) race(ctx context.Context, query lake.Bound) (r fileRace, 
 	}
 	ours := func() (time.Duration, error) {
 		elapsed, err := c.time(ctx, args...)
-		r.ours = append(r.ours, max(elapsed-c.startup, time.Microsecond))
+		r.ours = append(r.ours, c.afterStart(elapsed))
 		return r.ours[len(r.ours)-1], err
 	}
 	theirs := func() (time.Duration, error) {
@@ -152,6 +148,9 @@ func (c *filesCommand) race(ctx context.Context, query lake.Bound) (r fileRace, 
 	}
 	for _, pairs := range []int{1, int(c.Pairs)} { // the first warms up
 		r = fileRace{}
+		if err := c.timeStart(ctx); err != nil {
+			return r, err
+		}
 		if r.speedup, err = medianRatio(pairs, theirs, ours); err != nil {
 			return r, err
 		}
@@ -180,7 +179,7 @@ func (c *filesCommand) print(printer report.Printer, races [][]fileRace) error {
 		header, all = append(header, variant), append(all, speedups...)
 		means, lowest = append(means, report.Speedup(report.GeometricMean(speedups))), append(lowest, report.Speedup(slices.Min(speedups)))
 	}
-	title := fmt.Sprintf("Best ms of blockagg / DuckDB %s on Parquet files at scale %g, with %v threads each. The command's start, %.1f ms, is taken off. %s.",
+	title := fmt.Sprintf("Best ms of blockagg / DuckDB %s on Parquet files at scale %g, with %v threads each. The command's shortest start so far, at the end %.1f ms, is taken off. %s.",
 		duck.Version(), c.Scale, c.Threads, c.startup.Seconds()*1000, report.Machine())
 	if err := printer.Table(title, header, times); err != nil {
 		return err

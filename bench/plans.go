@@ -44,10 +44,13 @@ func (c *filesCommand) timeSettings(ctx context.Context, query lake.Bound, setti
 	if err := c.db.Exec(query.SQL(theirs)); err != nil {
 		return nil, err
 	}
+	if err := c.timeStart(ctx); err != nil {
+		return nil, err
+	}
 	with := func(flags ...string) trial {
 		return func() (time.Duration, error) {
 			elapsed, err := c.time(ctx, append(query.Arguments(int(c.Threads), ours), flags...)...)
-			return max(elapsed-c.startup, time.Microsecond), err
+			return c.afterStart(elapsed), err
 		}
 	}
 	for _, setting := range settings {

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -13,6 +13,8 @@ import (
 // program is the blockagg command, for the benchmarks that run it as users do.
 type program struct {
 	Binary string `type:"existingfile" placeholder:"FILE" help:"The blockagg to time. The default is to build this checkout's."`
+
+	startup time.Duration
 }
 
 // build puts the command in dir, unless one was given.
@@ -31,15 +33,22 @@ func (p *program) time(ctx context.Context, args ...string) (time.Duration, erro
 	return time.Since(start), err
 }
 
-// timeStart returns the least of several starts, so that noise cannot flatter the runs that it comes off.
-func (p *program) timeStart(ctx context.Context) (_ time.Duration, err error) {
-	starts := make([]time.Duration, 9)
-	for i := range starts {
-		if starts[i], err = p.time(ctx, "--version"); err != nil {
-			return 0, err
+// timeStart keeps the shortest start so far. Call it before each query, so that no slow spell can flatter them all.
+func (p *program) timeStart(ctx context.Context) error {
+	const starts = 5
+	for range starts {
+		elapsed, err := p.time(ctx, "--version")
+		if err != nil {
+			return err
 		}
+		p.startup = min(cmp.Or(p.startup, elapsed), elapsed)
 	}
-	return slices.Min(starts), nil
+	return nil
+}
+
+// afterStart takes the start off a run's time. Starts differ by more than a millisecond, so no run counts as shorter.
+func (p *program) afterStart(elapsed time.Duration) time.Duration {
+	return max(elapsed-p.startup, time.Millisecond)
 }
 
 // execute returns all that a program prints.
