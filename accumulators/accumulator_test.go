@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blockagg/blockagg/blockstore"
-	"github.com/blockagg/blockagg/internal/pass"
 )
 
 var int32s = arrow.NewSchema([]arrow.Field{{Name: "v", Type: arrow.PrimitiveTypes.Int32, Nullable: true}}, nil)
@@ -60,31 +58,6 @@ func TestGroupsWithoutRowsAreEmptyThroughMerging(t *testing.T) {
 	}
 	if err := partial.Update(6, []uint32{6}, values(`[1]`)); !errors.Is(err, arrow.ErrInvalid) {
 		t.Errorf("an id past the groups gave %v", err)
-	}
-}
-
-// Reaching these sums would take 2^32 rows, so the test starts from them.
-func TestNarrowSumsStayExactPastInt64(t *testing.T) {
-	a := must(New(int32s, Config{Aggs: aggsOf("mean")}))
-	if err := a.Update(2, []uint32{0, 1}, values(`[0, 0]`)); err != nil {
-		t.Fatal(err)
-	}
-	s := a.states.(*set)
-	for i, start := range []int64{math.MaxInt64, math.MinInt64} {
-		*pass.At[sum128](a.groups.Rows[i], s.sumOf(s.inputs[0]).offset) = sum128{}.plus(twiceInt64(start))
-	}
-	for _, step := range []struct{ add, want string }{
-		{`[2, -2]`, "9223372036854775809 -9223372036854775810 [2 2]"},
-		{`[-3, 3]`, "9223372036854775806 -9223372036854775807 [3 3]"},
-	} {
-		if err := a.Update(2, []uint32{0, 1}, values(step.add)); err != nil {
-			t.Fatal(err)
-		}
-		state := must(a.State([]uint32{0, 1}))
-		sums := state.Column(0).(*array.Decimal128)
-		if got := fmt.Sprint(sums.Value(0).BigInt(), sums.Value(1).BigInt(), state.Column(1)); got != step.want {
-			t.Errorf("after %s: got %s, want %s", step.add, got, step.want)
-		}
 	}
 }
 

@@ -58,8 +58,10 @@ func share[C cell](s *set, kind string, in *input, create func() C) C {
 // slot is a cell's place in a row.
 type slot struct{ offset, size int }
 
-// newSlot reserves size bytes in each row: 1, 2, 4 or a multiple of 8.
+// newSlot reserves size bytes in each row: 1, 2 or a multiple of 4.
 func (s *set) newSlot(size int) *slot {
 	s.slots = append(s.slots, &slot{size: size})
 	return s.slots[len(s.slots)-1]
 }
+
+func (s *slot) alignment() int { return min(s.size&-s.size, 8) }

@@ -4,12 +4,12 @@ package accumulators
 //
 // The layout of a row depends on the schema alone, and never changes. One generated loop updates the sum, minimum,
 // maximum and count of a column. It never tests for null: a null's row address is replaced by that of a spare row, so
-// nulls cost in proportion to their number. Nor does "no value yet" need a mark. An exact sum is kept doubled plus one,
-// and a float sum negated, so neither is zero bytes after its first value. Only a column with no sum and no float extreme
-// needs a count for that.
+// nulls cost in proportion to their number. "No value yet" seldom needs a mark. An exact sum is kept doubled plus one,
+// and a float sum negated, so neither is zero bytes after its first value. Only a column with no sum, no count and
+// no float extreme needs a byte for that.
 //
-// An exact sum takes 16 bytes even for 32-bit integers, since one that kept its overflows beside the table could not move
-// as a record.
+// An exact sum of integers takes 12 bytes, or 16 for those of 64 bits, since one that kept its overflows beside the table
+// could not move as a record.
 //
 // # State that varies in size
 //

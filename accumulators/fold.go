@@ -68,15 +68,15 @@ type foldLoops struct {
 	finish func(rows []pass.Row, offset int, data []byte)
 }
 
-// offsets has the place in a row of each operation of a loop, and of its count.
+// offsets has the place in a row of each operation of a loop, and of its count or mark.
 type offsets struct {
-	states [3]int
-	count  int
+	states      [3]int
+	count, mark int
 }
 
-// scatterLoops fold value i into rows[i], by each of a set of operations.
+// scatterLoops fold value i into rows[i], by each of a set of operations. Those with a telltale state have no marking.
 type scatterLoops struct {
-	plain, counting func(rows []pass.Row, data []byte, at *offsets)
+	plain, counting, marking func(rows []pass.Row, data []byte, at *offsets)
 }
 
 // fold is the state of one operation, which its input's tally updates.
@@ -84,6 +84,8 @@ type fold struct {
 	*slot
 	*foldLoops
 	key foldKey
+	// growth bounds what updates have added to the word of any one sum96.
+	growth int64
 }
 
 func (s *set) foldOf(op op, in *input) *fold {
@@ -94,6 +96,6 @@ func (s *set) foldOf(op op, in *input) *fold {
 		}
 	}
 	key := keyOf(op, in)
-	t.folds = append(t.folds, &fold{s.newSlot(folds[key].stateBytes), folds[key], key})
+	t.folds = append(t.folds, &fold{slot: s.newSlot(folds[key].stateBytes), foldLoops: folds[key], key: key})
 	return t.folds[len(t.folds)-1]
 }

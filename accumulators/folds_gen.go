@@ -15,29 +15,27 @@ func reduceSumInt8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	for i, row := range rows {
 		run := values[start:ends[i]]
 		start = ends[i]
-		var a, b, c, d sum128
+		var a, b, c, d int64
 		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(twiceInt64(int64(run[0])))
-			b = (b).plus(twiceInt64(int64(run[1])))
-			c = (c).plus(twiceInt64(int64(run[2])))
-			d = (d).plus(twiceInt64(int64(run[3])))
+			a = a + int64(run[0])
+			b = b + int64(run[1])
+			c = c + int64(run[2])
+			d = d + int64(run[3])
 		}
 		for _, v := range run {
-			a = (a).plus(twiceInt64(int64(v)))
+			a = a + int64(v)
 		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(a)
+		a = a + b
+		c = c + d
+		a = a + c
+		pass.At[sum96](row, offset).add(a)
 	}
 }
 
 func absorbSumInt8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(*pass.At[sum128](from[i], fromOffset))
+		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
@@ -46,29 +44,27 @@ func reduceSumInt16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	for i, row := range rows {
 		run := values[start:ends[i]]
 		start = ends[i]
-		var a, b, c, d sum128
+		var a, b, c, d int64
 		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(twiceInt64(int64(run[0])))
-			b = (b).plus(twiceInt64(int64(run[1])))
-			c = (c).plus(twiceInt64(int64(run[2])))
-			d = (d).plus(twiceInt64(int64(run[3])))
+			a = a + int64(run[0])
+			b = b + int64(run[1])
+			c = c + int64(run[2])
+			d = d + int64(run[3])
 		}
 		for _, v := range run {
-			a = (a).plus(twiceInt64(int64(v)))
+			a = a + int64(v)
 		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(a)
+		a = a + b
+		c = c + d
+		a = a + c
+		pass.At[sum96](row, offset).add(a)
 	}
 }
 
 func absorbSumInt16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(*pass.At[sum128](from[i], fromOffset))
+		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
@@ -77,29 +73,27 @@ func reduceSumInt32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	for i, row := range rows {
 		run := values[start:ends[i]]
 		start = ends[i]
-		var a, b, c, d sum128
+		var a, b, c, d int64
 		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(twiceInt64(int64(run[0])))
-			b = (b).plus(twiceInt64(int64(run[1])))
-			c = (c).plus(twiceInt64(int64(run[2])))
-			d = (d).plus(twiceInt64(int64(run[3])))
+			a = a + int64(run[0])
+			b = b + int64(run[1])
+			c = c + int64(run[2])
+			d = d + int64(run[3])
 		}
 		for _, v := range run {
-			a = (a).plus(twiceInt64(int64(v)))
+			a = a + int64(v)
 		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(a)
+		a = a + b
+		c = c + d
+		a = a + c
+		pass.At[sum96](row, offset).add(a)
 	}
 }
 
 func absorbSumInt32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(*pass.At[sum128](from[i], fromOffset))
+		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
@@ -139,29 +133,27 @@ func reduceSumUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	for i, row := range rows {
 		run := values[start:ends[i]]
 		start = ends[i]
-		var a, b, c, d sum128
+		var a, b, c, d int64
 		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(twiceUint64(uint64(run[0])))
-			b = (b).plus(twiceUint64(uint64(run[1])))
-			c = (c).plus(twiceUint64(uint64(run[2])))
-			d = (d).plus(twiceUint64(uint64(run[3])))
+			a = a + int64(run[0])
+			b = b + int64(run[1])
+			c = c + int64(run[2])
+			d = d + int64(run[3])
 		}
 		for _, v := range run {
-			a = (a).plus(twiceUint64(uint64(v)))
+			a = a + int64(v)
 		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(a)
+		a = a + b
+		c = c + d
+		a = a + c
+		pass.At[sum96](row, offset).add(a)
 	}
 }
 
 func absorbSumUint8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(*pass.At[sum128](from[i], fromOffset))
+		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
@@ -170,29 +162,27 @@ func reduceSumUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	for i, row := range rows {
 		run := values[start:ends[i]]
 		start = ends[i]
-		var a, b, c, d sum128
+		var a, b, c, d int64
 		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(twiceUint64(uint64(run[0])))
-			b = (b).plus(twiceUint64(uint64(run[1])))
-			c = (c).plus(twiceUint64(uint64(run[2])))
-			d = (d).plus(twiceUint64(uint64(run[3])))
+			a = a + int64(run[0])
+			b = b + int64(run[1])
+			c = c + int64(run[2])
+			d = d + int64(run[3])
 		}
 		for _, v := range run {
-			a = (a).plus(twiceUint64(uint64(v)))
+			a = a + int64(v)
 		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(a)
+		a = a + b
+		c = c + d
+		a = a + c
+		pass.At[sum96](row, offset).add(a)
 	}
 }
 
 func absorbSumUint16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(*pass.At[sum128](from[i], fromOffset))
+		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
@@ -201,29 +191,27 @@ func reduceSumUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	for i, row := range rows {
 		run := values[start:ends[i]]
 		start = ends[i]
-		var a, b, c, d sum128
+		var a, b, c, d int64
 		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(twiceUint64(uint64(run[0])))
-			b = (b).plus(twiceUint64(uint64(run[1])))
-			c = (c).plus(twiceUint64(uint64(run[2])))
-			d = (d).plus(twiceUint64(uint64(run[3])))
+			a = a + int64(run[0])
+			b = b + int64(run[1])
+			c = c + int64(run[2])
+			d = d + int64(run[3])
 		}
 		for _, v := range run {
-			a = (a).plus(twiceUint64(uint64(v)))
+			a = a + int64(v)
 		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(a)
+		a = a + b
+		c = c + d
+		a = a + c
+		pass.At[sum96](row, offset).add(a)
 	}
 }
 
 func absorbSumUint32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(*pass.At[sum128](from[i], fromOffset))
+		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
@@ -2657,14 +2645,14 @@ var folds = map[foldKey]*foldLoops{
 		absorb:     absorbSumInt16,
 		neutral:    cast.Bytes([]int16{int16(0)}),
 		reduce:     reduceSumInt16,
-		stateBytes: cast.SizeOf[sum128](),
+		stateBytes: cast.SizeOf[sum96](),
 		telltale:   true,
 	},
 	{opSum, column.Int32}: {
 		absorb:     absorbSumInt32,
 		neutral:    cast.Bytes([]int32{int32(0)}),
 		reduce:     reduceSumInt32,
-		stateBytes: cast.SizeOf[sum128](),
+		stateBytes: cast.SizeOf[sum96](),
 		telltale:   true,
 	},
 	{opSum, column.Int64}: {
@@ -2678,21 +2666,21 @@ var folds = map[foldKey]*foldLoops{
 		absorb:     absorbSumInt8,
 		neutral:    cast.Bytes([]int8{int8(0)}),
 		reduce:     reduceSumInt8,
-		stateBytes: cast.SizeOf[sum128](),
+		stateBytes: cast.SizeOf[sum96](),
 		telltale:   true,
 	},
 	{opSum, column.Uint16}: {
 		absorb:     absorbSumUint16,
 		neutral:    cast.Bytes([]uint16{uint16(0)}),
 		reduce:     reduceSumUint16,
-		stateBytes: cast.SizeOf[sum128](),
+		stateBytes: cast.SizeOf[sum96](),
 		telltale:   true,
 	},
 	{opSum, column.Uint32}: {
 		absorb:     absorbSumUint32,
 		neutral:    cast.Bytes([]uint32{uint32(0)}),
 		reduce:     reduceSumUint32,
-		stateBytes: cast.SizeOf[sum128](),
+		stateBytes: cast.SizeOf[sum96](),
 		telltale:   true,
 	},
 	{opSum, column.Uint64}: {
@@ -2706,7 +2694,7 @@ var folds = map[foldKey]*foldLoops{
 		absorb:     absorbSumUint8,
 		neutral:    cast.Bytes([]uint8{uint8(0)}),
 		reduce:     reduceSumUint8,
-		stateBytes: cast.SizeOf[sum128](),
+		stateBytes: cast.SizeOf[sum96](),
 		telltale:   true,
 	},
 	{opXor, column.Uint16}: {

@@ -31,6 +31,18 @@ func scatterCountingMinBool(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinBool(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = *state0 | (v ^ 1)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxBool(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint8](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -53,13 +65,24 @@ func scatterCountingMaxBool(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMaxBool(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = *state0 | v
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterSumInt8(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[int8](data)[:len(rows)]
 	offset0 := at.states[0]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 	}
 }
 
@@ -69,8 +92,7 @@ func scatterCountingSumInt8(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		*pass.At[int64](row, count)++
 	}
 }
@@ -121,6 +143,19 @@ func scatterCountingMinInt8(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinInt8(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int8](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint8(v) ^ 1<<7)
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = max(*state0, ^rank)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxInt8(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[int8](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -142,6 +177,19 @@ func scatterCountingMaxInt8(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint8](row, offset0)
 		*state0 = max(*state0, rank)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxInt8(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int8](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint8(v) ^ 1<<7)
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = max(*state0, rank)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -175,14 +223,29 @@ func scatterCountingMinMaxInt8(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinMaxInt8(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int8](data)[:len(rows)]
+	offset0 := at.states[0]
+	offset1 := at.states[1]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint8(v) ^ 1<<7)
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = max(*state0, ^rank)
+		state1 := pass.At[uint8](row, offset1)
+		*state1 = max(*state1, rank)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterSumMinInt8(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[int8](data)[:len(rows)]
 	offset0 := at.states[0]
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint8(v) ^ 1<<7)
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -196,8 +259,7 @@ func scatterCountingSumMinInt8(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint8(v) ^ 1<<7)
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -211,8 +273,7 @@ func scatterSumMaxInt8(rows []pass.Row, data []byte, at *offsets) {
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint8(v) ^ 1<<7)
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, rank)
@@ -226,8 +287,7 @@ func scatterCountingSumMaxInt8(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint8(v) ^ 1<<7)
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, rank)
@@ -242,8 +302,7 @@ func scatterSumMinMaxInt8(rows []pass.Row, data []byte, at *offsets) {
 	offset2 := at.states[2]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint8(v) ^ 1<<7)
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -260,8 +319,7 @@ func scatterCountingSumMinMaxInt8(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint8(v) ^ 1<<7)
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -276,8 +334,7 @@ func scatterSumInt16(rows []pass.Row, data []byte, at *offsets) {
 	offset0 := at.states[0]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 	}
 }
 
@@ -287,8 +344,7 @@ func scatterCountingSumInt16(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		*pass.At[int64](row, count)++
 	}
 }
@@ -339,6 +395,19 @@ func scatterCountingMinInt16(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinInt16(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int16](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint16(v) ^ 1<<15)
+		state0 := pass.At[uint16](row, offset0)
+		*state0 = max(*state0, ^rank)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxInt16(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[int16](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -360,6 +429,19 @@ func scatterCountingMaxInt16(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint16](row, offset0)
 		*state0 = max(*state0, rank)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxInt16(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int16](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint16(v) ^ 1<<15)
+		state0 := pass.At[uint16](row, offset0)
+		*state0 = max(*state0, rank)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -393,14 +475,29 @@ func scatterCountingMinMaxInt16(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinMaxInt16(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int16](data)[:len(rows)]
+	offset0 := at.states[0]
+	offset1 := at.states[1]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint16(v) ^ 1<<15)
+		state0 := pass.At[uint16](row, offset0)
+		*state0 = max(*state0, ^rank)
+		state1 := pass.At[uint16](row, offset1)
+		*state1 = max(*state1, rank)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterSumMinInt16(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[int16](data)[:len(rows)]
 	offset0 := at.states[0]
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint16(v) ^ 1<<15)
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -414,8 +511,7 @@ func scatterCountingSumMinInt16(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint16(v) ^ 1<<15)
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -429,8 +525,7 @@ func scatterSumMaxInt16(rows []pass.Row, data []byte, at *offsets) {
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint16(v) ^ 1<<15)
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, rank)
@@ -444,8 +539,7 @@ func scatterCountingSumMaxInt16(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint16(v) ^ 1<<15)
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, rank)
@@ -460,8 +554,7 @@ func scatterSumMinMaxInt16(rows []pass.Row, data []byte, at *offsets) {
 	offset2 := at.states[2]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint16(v) ^ 1<<15)
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -478,8 +571,7 @@ func scatterCountingSumMinMaxInt16(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint16(v) ^ 1<<15)
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -494,8 +586,7 @@ func scatterSumInt32(rows []pass.Row, data []byte, at *offsets) {
 	offset0 := at.states[0]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 	}
 }
 
@@ -505,8 +596,7 @@ func scatterCountingSumInt32(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		*pass.At[int64](row, count)++
 	}
 }
@@ -557,6 +647,19 @@ func scatterCountingMinInt32(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinInt32(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int32](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint32(v) ^ 1<<31)
+		state0 := pass.At[uint32](row, offset0)
+		*state0 = max(*state0, ^rank)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxInt32(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[int32](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -578,6 +681,19 @@ func scatterCountingMaxInt32(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint32](row, offset0)
 		*state0 = max(*state0, rank)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxInt32(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int32](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint32(v) ^ 1<<31)
+		state0 := pass.At[uint32](row, offset0)
+		*state0 = max(*state0, rank)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -611,14 +727,29 @@ func scatterCountingMinMaxInt32(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinMaxInt32(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int32](data)[:len(rows)]
+	offset0 := at.states[0]
+	offset1 := at.states[1]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint32(v) ^ 1<<31)
+		state0 := pass.At[uint32](row, offset0)
+		*state0 = max(*state0, ^rank)
+		state1 := pass.At[uint32](row, offset1)
+		*state1 = max(*state1, rank)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterSumMinInt32(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[int32](data)[:len(rows)]
 	offset0 := at.states[0]
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint32(v) ^ 1<<31)
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -632,8 +763,7 @@ func scatterCountingSumMinInt32(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint32(v) ^ 1<<31)
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -647,8 +777,7 @@ func scatterSumMaxInt32(rows []pass.Row, data []byte, at *offsets) {
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint32(v) ^ 1<<31)
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, rank)
@@ -662,8 +791,7 @@ func scatterCountingSumMaxInt32(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint32(v) ^ 1<<31)
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, rank)
@@ -678,8 +806,7 @@ func scatterSumMinMaxInt32(rows []pass.Row, data []byte, at *offsets) {
 	offset2 := at.states[2]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint32(v) ^ 1<<31)
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -696,8 +823,7 @@ func scatterCountingSumMinMaxInt32(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceInt64(int64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		rank := (uint32(v) ^ 1<<31)
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, ^rank)
@@ -775,6 +901,19 @@ func scatterCountingMinInt64(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinInt64(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int64](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint64(v) ^ 1<<63)
+		state0 := pass.At[uint64](row, offset0)
+		*state0 = max(*state0, ^rank)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxInt64(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[int64](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -796,6 +935,19 @@ func scatterCountingMaxInt64(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint64](row, offset0)
 		*state0 = max(*state0, rank)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxInt64(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int64](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint64(v) ^ 1<<63)
+		state0 := pass.At[uint64](row, offset0)
+		*state0 = max(*state0, rank)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -826,6 +978,22 @@ func scatterCountingMinMaxInt64(rows []pass.Row, data []byte, at *offsets) {
 		state1 := pass.At[uint64](row, offset1)
 		*state1 = max(*state1, rank)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMinMaxInt64(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int64](data)[:len(rows)]
+	offset0 := at.states[0]
+	offset1 := at.states[1]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := (uint64(v) ^ 1<<63)
+		state0 := pass.At[uint64](row, offset0)
+		*state0 = max(*state0, ^rank)
+		state1 := pass.At[uint64](row, offset1)
+		*state1 = max(*state1, rank)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -930,8 +1098,7 @@ func scatterSumUint8(rows []pass.Row, data []byte, at *offsets) {
 	offset0 := at.states[0]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 	}
 }
 
@@ -941,8 +1108,7 @@ func scatterCountingSumUint8(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		*pass.At[int64](row, count)++
 	}
 }
@@ -991,6 +1157,18 @@ func scatterCountingMinUint8(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinUint8(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = max(*state0, ^v)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxUint8(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint8](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1010,6 +1188,18 @@ func scatterCountingMaxUint8(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint8](row, offset0)
 		*state0 = max(*state0, v)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxUint8(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = max(*state0, v)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -1035,6 +1225,18 @@ func scatterCountingAndUint8(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingAndUint8(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = *state0 | ^v
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterOrUint8(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint8](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1057,6 +1259,18 @@ func scatterCountingOrUint8(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingOrUint8(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = *state0 | v
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterXorUint8(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint8](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1076,6 +1290,18 @@ func scatterCountingXorUint8(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint8](row, offset0)
 		*state0 = *state0 ^ v
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingXorUint8(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = *state0 ^ v
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -1107,14 +1333,28 @@ func scatterCountingMinMaxUint8(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinMaxUint8(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint8](data)[:len(rows)]
+	offset0 := at.states[0]
+	offset1 := at.states[1]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint8](row, offset0)
+		*state0 = max(*state0, ^v)
+		state1 := pass.At[uint8](row, offset1)
+		*state1 = max(*state1, v)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterSumMinUint8(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint8](data)[:len(rows)]
 	offset0 := at.states[0]
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, ^v)
 	}
@@ -1127,8 +1367,7 @@ func scatterCountingSumMinUint8(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, ^v)
 		*pass.At[int64](row, count)++
@@ -1141,8 +1380,7 @@ func scatterSumMaxUint8(rows []pass.Row, data []byte, at *offsets) {
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, v)
 	}
@@ -1155,8 +1393,7 @@ func scatterCountingSumMaxUint8(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, v)
 		*pass.At[int64](row, count)++
@@ -1170,8 +1407,7 @@ func scatterSumMinMaxUint8(rows []pass.Row, data []byte, at *offsets) {
 	offset2 := at.states[2]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, ^v)
 		state2 := pass.At[uint8](row, offset2)
@@ -1187,8 +1423,7 @@ func scatterCountingSumMinMaxUint8(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint8](row, offset1)
 		*state1 = max(*state1, ^v)
 		state2 := pass.At[uint8](row, offset2)
@@ -1202,8 +1437,7 @@ func scatterSumUint16(rows []pass.Row, data []byte, at *offsets) {
 	offset0 := at.states[0]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 	}
 }
 
@@ -1213,8 +1447,7 @@ func scatterCountingSumUint16(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		*pass.At[int64](row, count)++
 	}
 }
@@ -1263,6 +1496,18 @@ func scatterCountingMinUint16(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinUint16(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint16](row, offset0)
+		*state0 = max(*state0, ^v)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxUint16(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint16](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1282,6 +1527,18 @@ func scatterCountingMaxUint16(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint16](row, offset0)
 		*state0 = max(*state0, v)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxUint16(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint16](row, offset0)
+		*state0 = max(*state0, v)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -1307,6 +1564,18 @@ func scatterCountingAndUint16(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingAndUint16(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint16](row, offset0)
+		*state0 = *state0 | ^v
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterOrUint16(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint16](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1329,6 +1598,18 @@ func scatterCountingOrUint16(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingOrUint16(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint16](row, offset0)
+		*state0 = *state0 | v
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterXorUint16(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint16](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1348,6 +1629,18 @@ func scatterCountingXorUint16(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint16](row, offset0)
 		*state0 = *state0 ^ v
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingXorUint16(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint16](row, offset0)
+		*state0 = *state0 ^ v
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -1379,14 +1672,28 @@ func scatterCountingMinMaxUint16(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinMaxUint16(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint16](data)[:len(rows)]
+	offset0 := at.states[0]
+	offset1 := at.states[1]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint16](row, offset0)
+		*state0 = max(*state0, ^v)
+		state1 := pass.At[uint16](row, offset1)
+		*state1 = max(*state1, v)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterSumMinUint16(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint16](data)[:len(rows)]
 	offset0 := at.states[0]
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, ^v)
 	}
@@ -1399,8 +1706,7 @@ func scatterCountingSumMinUint16(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, ^v)
 		*pass.At[int64](row, count)++
@@ -1413,8 +1719,7 @@ func scatterSumMaxUint16(rows []pass.Row, data []byte, at *offsets) {
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, v)
 	}
@@ -1427,8 +1732,7 @@ func scatterCountingSumMaxUint16(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, v)
 		*pass.At[int64](row, count)++
@@ -1442,8 +1746,7 @@ func scatterSumMinMaxUint16(rows []pass.Row, data []byte, at *offsets) {
 	offset2 := at.states[2]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, ^v)
 		state2 := pass.At[uint16](row, offset2)
@@ -1459,8 +1762,7 @@ func scatterCountingSumMinMaxUint16(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint16](row, offset1)
 		*state1 = max(*state1, ^v)
 		state2 := pass.At[uint16](row, offset2)
@@ -1474,8 +1776,7 @@ func scatterSumUint32(rows []pass.Row, data []byte, at *offsets) {
 	offset0 := at.states[0]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 	}
 }
 
@@ -1485,8 +1786,7 @@ func scatterCountingSumUint32(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		*pass.At[int64](row, count)++
 	}
 }
@@ -1535,6 +1835,18 @@ func scatterCountingMinUint32(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinUint32(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint32](row, offset0)
+		*state0 = max(*state0, ^v)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxUint32(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint32](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1554,6 +1866,18 @@ func scatterCountingMaxUint32(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint32](row, offset0)
 		*state0 = max(*state0, v)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxUint32(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint32](row, offset0)
+		*state0 = max(*state0, v)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -1579,6 +1903,18 @@ func scatterCountingAndUint32(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingAndUint32(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint32](row, offset0)
+		*state0 = *state0 | ^v
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterOrUint32(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint32](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1601,6 +1937,18 @@ func scatterCountingOrUint32(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingOrUint32(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint32](row, offset0)
+		*state0 = *state0 | v
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterXorUint32(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint32](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1620,6 +1968,18 @@ func scatterCountingXorUint32(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint32](row, offset0)
 		*state0 = *state0 ^ v
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingXorUint32(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint32](row, offset0)
+		*state0 = *state0 ^ v
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -1651,14 +2011,28 @@ func scatterCountingMinMaxUint32(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinMaxUint32(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint32](data)[:len(rows)]
+	offset0 := at.states[0]
+	offset1 := at.states[1]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint32](row, offset0)
+		*state0 = max(*state0, ^v)
+		state1 := pass.At[uint32](row, offset1)
+		*state1 = max(*state1, v)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterSumMinUint32(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint32](data)[:len(rows)]
 	offset0 := at.states[0]
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, ^v)
 	}
@@ -1671,8 +2045,7 @@ func scatterCountingSumMinUint32(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, ^v)
 		*pass.At[int64](row, count)++
@@ -1685,8 +2058,7 @@ func scatterSumMaxUint32(rows []pass.Row, data []byte, at *offsets) {
 	offset1 := at.states[1]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, v)
 	}
@@ -1699,8 +2071,7 @@ func scatterCountingSumMaxUint32(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, v)
 		*pass.At[int64](row, count)++
@@ -1714,8 +2085,7 @@ func scatterSumMinMaxUint32(rows []pass.Row, data []byte, at *offsets) {
 	offset2 := at.states[2]
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, ^v)
 		state2 := pass.At[uint32](row, offset2)
@@ -1731,8 +2101,7 @@ func scatterCountingSumMinMaxUint32(rows []pass.Row, data []byte, at *offsets) {
 	count := at.count
 	for i, row := range rows {
 		v := values[i]
-		state0 := pass.At[sum128](row, offset0)
-		*state0 = (*state0).plus(twiceUint64(uint64(v)))
+		pass.At[sum96](row, offset0).add(int64(v))
 		state1 := pass.At[uint32](row, offset1)
 		*state1 = max(*state1, ^v)
 		state2 := pass.At[uint32](row, offset2)
@@ -1807,6 +2176,18 @@ func scatterCountingMinUint64(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinUint64(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint64](row, offset0)
+		*state0 = max(*state0, ^v)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxUint64(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint64](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1826,6 +2207,18 @@ func scatterCountingMaxUint64(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint64](row, offset0)
 		*state0 = max(*state0, v)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxUint64(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint64](row, offset0)
+		*state0 = max(*state0, v)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -1851,6 +2244,18 @@ func scatterCountingAndUint64(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingAndUint64(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint64](row, offset0)
+		*state0 = *state0 | ^v
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterOrUint64(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint64](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1873,6 +2278,18 @@ func scatterCountingOrUint64(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingOrUint64(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint64](row, offset0)
+		*state0 = *state0 | v
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterXorUint64(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[uint64](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -1892,6 +2309,18 @@ func scatterCountingXorUint64(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[uint64](row, offset0)
 		*state0 = *state0 ^ v
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingXorUint64(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint64](row, offset0)
+		*state0 = *state0 ^ v
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -1920,6 +2349,21 @@ func scatterCountingMinMaxUint64(rows []pass.Row, data []byte, at *offsets) {
 		state1 := pass.At[uint64](row, offset1)
 		*state1 = max(*state1, v)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMinMaxUint64(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[uint64](data)[:len(rows)]
+	offset0 := at.states[0]
+	offset1 := at.states[1]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[uint64](row, offset0)
+		*state0 = max(*state0, ^v)
+		state1 := pass.At[uint64](row, offset1)
+		*state1 = max(*state1, v)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -2253,6 +2697,18 @@ func scatterCountingCompensatedSumFloat64(rows []pass.Row, data []byte, at *offs
 	}
 }
 
+func scatterMarkingCompensatedSumFloat64(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[float64](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		state0 := pass.At[compensated](row, offset0)
+		*state0 = (*state0).add(uncompensated(v))
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMinFloat64(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[float64](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -2473,6 +2929,19 @@ func scatterCountingMinDecimal128(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinDecimal128(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := rankDecimal128(v)
+		state0 := pass.At[rank128](row, offset0)
+		*state0 = (*state0).max((rank).not())
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxDecimal128(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[int128](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -2494,6 +2963,19 @@ func scatterCountingMaxDecimal128(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[rank128](row, offset0)
 		*state0 = (*state0).max(rank)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxDecimal128(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := rankDecimal128(v)
+		state0 := pass.At[rank128](row, offset0)
+		*state0 = (*state0).max(rank)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -2524,6 +3006,22 @@ func scatterCountingMinMaxDecimal128(rows []pass.Row, data []byte, at *offsets) 
 		state1 := pass.At[rank128](row, offset1)
 		*state1 = (*state1).max(rank)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMinMaxDecimal128(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int128](data)[:len(rows)]
+	offset0 := at.states[0]
+	offset1 := at.states[1]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := rankDecimal128(v)
+		state0 := pass.At[rank128](row, offset0)
+		*state0 = (*state0).max((rank).not())
+		state1 := pass.At[rank128](row, offset1)
+		*state1 = (*state1).max(rank)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -2669,6 +3167,19 @@ func scatterCountingMinDecimal256(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinDecimal256(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := rankDecimal256(v)
+		state0 := pass.At[rank256](row, offset0)
+		*state0 = (*state0).max((rank).not())
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxDecimal256(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[int256](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -2690,6 +3201,19 @@ func scatterCountingMaxDecimal256(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[rank256](row, offset0)
 		*state0 = (*state0).max(rank)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxDecimal256(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := rankDecimal256(v)
+		state0 := pass.At[rank256](row, offset0)
+		*state0 = (*state0).max(rank)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -2720,6 +3244,22 @@ func scatterCountingMinMaxDecimal256(rows []pass.Row, data []byte, at *offsets) 
 		state1 := pass.At[rank256](row, offset1)
 		*state1 = (*state1).max(rank)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMinMaxDecimal256(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[int256](data)[:len(rows)]
+	offset0 := at.states[0]
+	offset1 := at.states[1]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := rankDecimal256(v)
+		state0 := pass.At[rank256](row, offset0)
+		*state0 = (*state0).max((rank).not())
+		state1 := pass.At[rank256](row, offset1)
+		*state1 = (*state1).max(rank)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -2843,6 +3383,19 @@ func scatterCountingMinDayTime(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinDayTime(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[dayTime](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := rankDayTime(v)
+		state0 := pass.At[rank64](row, offset0)
+		*state0 = (*state0).max((rank).not())
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxDayTime(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[dayTime](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -2864,6 +3417,19 @@ func scatterCountingMaxDayTime(rows []pass.Row, data []byte, at *offsets) {
 		state0 := pass.At[rank64](row, offset0)
 		*state0 = (*state0).max(rank)
 		*pass.At[int64](row, count)++
+	}
+}
+
+func scatterMarkingMaxDayTime(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[dayTime](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := rankDayTime(v)
+		state0 := pass.At[rank64](row, offset0)
+		*state0 = (*state0).max(rank)
+		*pass.At[uint8](row, mark) = 1
 	}
 }
 
@@ -2891,6 +3457,19 @@ func scatterCountingMinMonthDayNano(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMinMonthDayNano(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[monthDayNano](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := rankMonthDayNano(v)
+		state0 := pass.At[rank128](row, offset0)
+		*state0 = (*state0).max((rank).not())
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 func scatterMaxMonthDayNano(rows []pass.Row, data []byte, at *offsets) {
 	values := cast.Slice[monthDayNano](data)[:len(rows)]
 	offset0 := at.states[0]
@@ -2915,116 +3494,129 @@ func scatterCountingMaxMonthDayNano(rows []pass.Row, data []byte, at *offsets) {
 	}
 }
 
+func scatterMarkingMaxMonthDayNano(rows []pass.Row, data []byte, at *offsets) {
+	values := cast.Slice[monthDayNano](data)[:len(rows)]
+	offset0 := at.states[0]
+	mark := at.mark
+	for i, row := range rows {
+		v := values[i]
+		rank := rankMonthDayNano(v)
+		state0 := pass.At[rank128](row, offset0)
+		*state0 = (*state0).max(rank)
+		*pass.At[uint8](row, mark) = 1
+	}
+}
+
 var scatters = map[foldKey]scatterLoops{
-	{opAnd, column.Uint16}:                            {scatterAndUint16, scatterCountingAndUint16},
-	{opAnd, column.Uint32}:                            {scatterAndUint32, scatterCountingAndUint32},
-	{opAnd, column.Uint64}:                            {scatterAndUint64, scatterCountingAndUint64},
-	{opAnd, column.Uint8}:                             {scatterAndUint8, scatterCountingAndUint8},
-	{opCompensatedSum, column.Float64}:                {scatterCompensatedSumFloat64, scatterCountingCompensatedSumFloat64},
-	{opDecimalSum | opMax, column.Decimal128}:         {scatterDecimalSumMaxDecimal128, scatterCountingDecimalSumMaxDecimal128},
-	{opDecimalSum | opMax, column.Decimal256}:         {scatterDecimalSumMaxDecimal256, scatterCountingDecimalSumMaxDecimal256},
-	{opDecimalSum | opMin | opMax, column.Decimal128}: {scatterDecimalSumMinMaxDecimal128, scatterCountingDecimalSumMinMaxDecimal128},
-	{opDecimalSum | opMin | opMax, column.Decimal256}: {scatterDecimalSumMinMaxDecimal256, scatterCountingDecimalSumMinMaxDecimal256},
-	{opDecimalSum | opMin, column.Decimal128}:         {scatterDecimalSumMinDecimal128, scatterCountingDecimalSumMinDecimal128},
-	{opDecimalSum | opMin, column.Decimal256}:         {scatterDecimalSumMinDecimal256, scatterCountingDecimalSumMinDecimal256},
-	{opDecimalSum, column.Decimal128}:                 {scatterDecimalSumDecimal128, scatterCountingDecimalSumDecimal128},
-	{opDecimalSum, column.Decimal256}:                 {scatterDecimalSumDecimal256, scatterCountingDecimalSumDecimal256},
-	{opDecimalSum, column.Int16}:                      {scatterDecimalSumInt16, scatterCountingDecimalSumInt16},
-	{opDecimalSum, column.Int32}:                      {scatterDecimalSumInt32, scatterCountingDecimalSumInt32},
-	{opDecimalSum, column.Int64}:                      {scatterDecimalSumInt64, scatterCountingDecimalSumInt64},
-	{opDecimalSum, column.Int8}:                       {scatterDecimalSumInt8, scatterCountingDecimalSumInt8},
-	{opDecimalSum, column.Uint16}:                     {scatterDecimalSumUint16, scatterCountingDecimalSumUint16},
-	{opDecimalSum, column.Uint32}:                     {scatterDecimalSumUint32, scatterCountingDecimalSumUint32},
-	{opDecimalSum, column.Uint64}:                     {scatterDecimalSumUint64, scatterCountingDecimalSumUint64},
-	{opDecimalSum, column.Uint8}:                      {scatterDecimalSumUint8, scatterCountingDecimalSumUint8},
-	{opMax, column.Bool}:                              {scatterMaxBool, scatterCountingMaxBool},
-	{opMax, column.Decimal128}:                        {scatterMaxDecimal128, scatterCountingMaxDecimal128},
-	{opMax, column.Decimal256}:                        {scatterMaxDecimal256, scatterCountingMaxDecimal256},
-	{opMax, column.Float32}:                           {scatterMaxFloat32, scatterCountingMaxFloat32},
-	{opMax, column.Float64}:                           {scatterMaxFloat64, scatterCountingMaxFloat64},
-	{opMax, column.Int16}:                             {scatterMaxInt16, scatterCountingMaxInt16},
-	{opMax, column.Int32}:                             {scatterMaxInt32, scatterCountingMaxInt32},
-	{opMax, column.Int64}:                             {scatterMaxInt64, scatterCountingMaxInt64},
-	{opMax, column.Int8}:                              {scatterMaxInt8, scatterCountingMaxInt8},
-	{opMax, column.Uint16}:                            {scatterMaxUint16, scatterCountingMaxUint16},
-	{opMax, column.Uint32}:                            {scatterMaxUint32, scatterCountingMaxUint32},
-	{opMax, column.Uint64}:                            {scatterMaxUint64, scatterCountingMaxUint64},
-	{opMax, column.Uint8}:                             {scatterMaxUint8, scatterCountingMaxUint8},
-	{opMax, kindDayTime}:                              {scatterMaxDayTime, scatterCountingMaxDayTime},
-	{opMax, kindMonthDayNano}:                         {scatterMaxMonthDayNano, scatterCountingMaxMonthDayNano},
-	{opMin | opMax, column.Decimal128}:                {scatterMinMaxDecimal128, scatterCountingMinMaxDecimal128},
-	{opMin | opMax, column.Decimal256}:                {scatterMinMaxDecimal256, scatterCountingMinMaxDecimal256},
-	{opMin | opMax, column.Float32}:                   {scatterMinMaxFloat32, scatterCountingMinMaxFloat32},
-	{opMin | opMax, column.Float64}:                   {scatterMinMaxFloat64, scatterCountingMinMaxFloat64},
-	{opMin | opMax, column.Int16}:                     {scatterMinMaxInt16, scatterCountingMinMaxInt16},
-	{opMin | opMax, column.Int32}:                     {scatterMinMaxInt32, scatterCountingMinMaxInt32},
-	{opMin | opMax, column.Int64}:                     {scatterMinMaxInt64, scatterCountingMinMaxInt64},
-	{opMin | opMax, column.Int8}:                      {scatterMinMaxInt8, scatterCountingMinMaxInt8},
-	{opMin | opMax, column.Uint16}:                    {scatterMinMaxUint16, scatterCountingMinMaxUint16},
-	{opMin | opMax, column.Uint32}:                    {scatterMinMaxUint32, scatterCountingMinMaxUint32},
-	{opMin | opMax, column.Uint64}:                    {scatterMinMaxUint64, scatterCountingMinMaxUint64},
-	{opMin | opMax, column.Uint8}:                     {scatterMinMaxUint8, scatterCountingMinMaxUint8},
-	{opMin, column.Bool}:                              {scatterMinBool, scatterCountingMinBool},
-	{opMin, column.Decimal128}:                        {scatterMinDecimal128, scatterCountingMinDecimal128},
-	{opMin, column.Decimal256}:                        {scatterMinDecimal256, scatterCountingMinDecimal256},
-	{opMin, column.Float32}:                           {scatterMinFloat32, scatterCountingMinFloat32},
-	{opMin, column.Float64}:                           {scatterMinFloat64, scatterCountingMinFloat64},
-	{opMin, column.Int16}:                             {scatterMinInt16, scatterCountingMinInt16},
-	{opMin, column.Int32}:                             {scatterMinInt32, scatterCountingMinInt32},
-	{opMin, column.Int64}:                             {scatterMinInt64, scatterCountingMinInt64},
-	{opMin, column.Int8}:                              {scatterMinInt8, scatterCountingMinInt8},
-	{opMin, column.Uint16}:                            {scatterMinUint16, scatterCountingMinUint16},
-	{opMin, column.Uint32}:                            {scatterMinUint32, scatterCountingMinUint32},
-	{opMin, column.Uint64}:                            {scatterMinUint64, scatterCountingMinUint64},
-	{opMin, column.Uint8}:                             {scatterMinUint8, scatterCountingMinUint8},
-	{opMin, kindDayTime}:                              {scatterMinDayTime, scatterCountingMinDayTime},
-	{opMin, kindMonthDayNano}:                         {scatterMinMonthDayNano, scatterCountingMinMonthDayNano},
-	{opOr, column.Uint16}:                             {scatterOrUint16, scatterCountingOrUint16},
-	{opOr, column.Uint32}:                             {scatterOrUint32, scatterCountingOrUint32},
-	{opOr, column.Uint64}:                             {scatterOrUint64, scatterCountingOrUint64},
-	{opOr, column.Uint8}:                              {scatterOrUint8, scatterCountingOrUint8},
-	{opSum | opMax, column.Float32}:                   {scatterSumMaxFloat32, scatterCountingSumMaxFloat32},
-	{opSum | opMax, column.Float64}:                   {scatterSumMaxFloat64, scatterCountingSumMaxFloat64},
-	{opSum | opMax, column.Int16}:                     {scatterSumMaxInt16, scatterCountingSumMaxInt16},
-	{opSum | opMax, column.Int32}:                     {scatterSumMaxInt32, scatterCountingSumMaxInt32},
-	{opSum | opMax, column.Int64}:                     {scatterSumMaxInt64, scatterCountingSumMaxInt64},
-	{opSum | opMax, column.Int8}:                      {scatterSumMaxInt8, scatterCountingSumMaxInt8},
-	{opSum | opMax, column.Uint16}:                    {scatterSumMaxUint16, scatterCountingSumMaxUint16},
-	{opSum | opMax, column.Uint32}:                    {scatterSumMaxUint32, scatterCountingSumMaxUint32},
-	{opSum | opMax, column.Uint64}:                    {scatterSumMaxUint64, scatterCountingSumMaxUint64},
-	{opSum | opMax, column.Uint8}:                     {scatterSumMaxUint8, scatterCountingSumMaxUint8},
-	{opSum | opMin | opMax, column.Float32}:           {scatterSumMinMaxFloat32, scatterCountingSumMinMaxFloat32},
-	{opSum | opMin | opMax, column.Float64}:           {scatterSumMinMaxFloat64, scatterCountingSumMinMaxFloat64},
-	{opSum | opMin | opMax, column.Int16}:             {scatterSumMinMaxInt16, scatterCountingSumMinMaxInt16},
-	{opSum | opMin | opMax, column.Int32}:             {scatterSumMinMaxInt32, scatterCountingSumMinMaxInt32},
-	{opSum | opMin | opMax, column.Int64}:             {scatterSumMinMaxInt64, scatterCountingSumMinMaxInt64},
-	{opSum | opMin | opMax, column.Int8}:              {scatterSumMinMaxInt8, scatterCountingSumMinMaxInt8},
-	{opSum | opMin | opMax, column.Uint16}:            {scatterSumMinMaxUint16, scatterCountingSumMinMaxUint16},
-	{opSum | opMin | opMax, column.Uint32}:            {scatterSumMinMaxUint32, scatterCountingSumMinMaxUint32},
-	{opSum | opMin | opMax, column.Uint64}:            {scatterSumMinMaxUint64, scatterCountingSumMinMaxUint64},
-	{opSum | opMin | opMax, column.Uint8}:             {scatterSumMinMaxUint8, scatterCountingSumMinMaxUint8},
-	{opSum | opMin, column.Float32}:                   {scatterSumMinFloat32, scatterCountingSumMinFloat32},
-	{opSum | opMin, column.Float64}:                   {scatterSumMinFloat64, scatterCountingSumMinFloat64},
-	{opSum | opMin, column.Int16}:                     {scatterSumMinInt16, scatterCountingSumMinInt16},
-	{opSum | opMin, column.Int32}:                     {scatterSumMinInt32, scatterCountingSumMinInt32},
-	{opSum | opMin, column.Int64}:                     {scatterSumMinInt64, scatterCountingSumMinInt64},
-	{opSum | opMin, column.Int8}:                      {scatterSumMinInt8, scatterCountingSumMinInt8},
-	{opSum | opMin, column.Uint16}:                    {scatterSumMinUint16, scatterCountingSumMinUint16},
-	{opSum | opMin, column.Uint32}:                    {scatterSumMinUint32, scatterCountingSumMinUint32},
-	{opSum | opMin, column.Uint64}:                    {scatterSumMinUint64, scatterCountingSumMinUint64},
-	{opSum | opMin, column.Uint8}:                     {scatterSumMinUint8, scatterCountingSumMinUint8},
-	{opSum, column.Float32}:                           {scatterSumFloat32, scatterCountingSumFloat32},
-	{opSum, column.Float64}:                           {scatterSumFloat64, scatterCountingSumFloat64},
-	{opSum, column.Int16}:                             {scatterSumInt16, scatterCountingSumInt16},
-	{opSum, column.Int32}:                             {scatterSumInt32, scatterCountingSumInt32},
-	{opSum, column.Int64}:                             {scatterSumInt64, scatterCountingSumInt64},
-	{opSum, column.Int8}:                              {scatterSumInt8, scatterCountingSumInt8},
-	{opSum, column.Uint16}:                            {scatterSumUint16, scatterCountingSumUint16},
-	{opSum, column.Uint32}:                            {scatterSumUint32, scatterCountingSumUint32},
-	{opSum, column.Uint64}:                            {scatterSumUint64, scatterCountingSumUint64},
-	{opSum, column.Uint8}:                             {scatterSumUint8, scatterCountingSumUint8},
-	{opXor, column.Uint16}:                            {scatterXorUint16, scatterCountingXorUint16},
-	{opXor, column.Uint32}:                            {scatterXorUint32, scatterCountingXorUint32},
-	{opXor, column.Uint64}:                            {scatterXorUint64, scatterCountingXorUint64},
-	{opXor, column.Uint8}:                             {scatterXorUint8, scatterCountingXorUint8},
+	{opAnd, column.Uint16}:                            {scatterAndUint16, scatterCountingAndUint16, scatterMarkingAndUint16},
+	{opAnd, column.Uint32}:                            {scatterAndUint32, scatterCountingAndUint32, scatterMarkingAndUint32},
+	{opAnd, column.Uint64}:                            {scatterAndUint64, scatterCountingAndUint64, scatterMarkingAndUint64},
+	{opAnd, column.Uint8}:                             {scatterAndUint8, scatterCountingAndUint8, scatterMarkingAndUint8},
+	{opCompensatedSum, column.Float64}:                {scatterCompensatedSumFloat64, scatterCountingCompensatedSumFloat64, scatterMarkingCompensatedSumFloat64},
+	{opDecimalSum | opMax, column.Decimal128}:         {scatterDecimalSumMaxDecimal128, scatterCountingDecimalSumMaxDecimal128, nil},
+	{opDecimalSum | opMax, column.Decimal256}:         {scatterDecimalSumMaxDecimal256, scatterCountingDecimalSumMaxDecimal256, nil},
+	{opDecimalSum | opMin | opMax, column.Decimal128}: {scatterDecimalSumMinMaxDecimal128, scatterCountingDecimalSumMinMaxDecimal128, nil},
+	{opDecimalSum | opMin | opMax, column.Decimal256}: {scatterDecimalSumMinMaxDecimal256, scatterCountingDecimalSumMinMaxDecimal256, nil},
+	{opDecimalSum | opMin, column.Decimal128}:         {scatterDecimalSumMinDecimal128, scatterCountingDecimalSumMinDecimal128, nil},
+	{opDecimalSum | opMin, column.Decimal256}:         {scatterDecimalSumMinDecimal256, scatterCountingDecimalSumMinDecimal256, nil},
+	{opDecimalSum, column.Decimal128}:                 {scatterDecimalSumDecimal128, scatterCountingDecimalSumDecimal128, nil},
+	{opDecimalSum, column.Decimal256}:                 {scatterDecimalSumDecimal256, scatterCountingDecimalSumDecimal256, nil},
+	{opDecimalSum, column.Int16}:                      {scatterDecimalSumInt16, scatterCountingDecimalSumInt16, nil},
+	{opDecimalSum, column.Int32}:                      {scatterDecimalSumInt32, scatterCountingDecimalSumInt32, nil},
+	{opDecimalSum, column.Int64}:                      {scatterDecimalSumInt64, scatterCountingDecimalSumInt64, nil},
+	{opDecimalSum, column.Int8}:                       {scatterDecimalSumInt8, scatterCountingDecimalSumInt8, nil},
+	{opDecimalSum, column.Uint16}:                     {scatterDecimalSumUint16, scatterCountingDecimalSumUint16, nil},
+	{opDecimalSum, column.Uint32}:                     {scatterDecimalSumUint32, scatterCountingDecimalSumUint32, nil},
+	{opDecimalSum, column.Uint64}:                     {scatterDecimalSumUint64, scatterCountingDecimalSumUint64, nil},
+	{opDecimalSum, column.Uint8}:                      {scatterDecimalSumUint8, scatterCountingDecimalSumUint8, nil},
+	{opMax, column.Bool}:                              {scatterMaxBool, scatterCountingMaxBool, scatterMarkingMaxBool},
+	{opMax, column.Decimal128}:                        {scatterMaxDecimal128, scatterCountingMaxDecimal128, scatterMarkingMaxDecimal128},
+	{opMax, column.Decimal256}:                        {scatterMaxDecimal256, scatterCountingMaxDecimal256, scatterMarkingMaxDecimal256},
+	{opMax, column.Float32}:                           {scatterMaxFloat32, scatterCountingMaxFloat32, nil},
+	{opMax, column.Float64}:                           {scatterMaxFloat64, scatterCountingMaxFloat64, nil},
+	{opMax, column.Int16}:                             {scatterMaxInt16, scatterCountingMaxInt16, scatterMarkingMaxInt16},
+	{opMax, column.Int32}:                             {scatterMaxInt32, scatterCountingMaxInt32, scatterMarkingMaxInt32},
+	{opMax, column.Int64}:                             {scatterMaxInt64, scatterCountingMaxInt64, scatterMarkingMaxInt64},
+	{opMax, column.Int8}:                              {scatterMaxInt8, scatterCountingMaxInt8, scatterMarkingMaxInt8},
+	{opMax, column.Uint16}:                            {scatterMaxUint16, scatterCountingMaxUint16, scatterMarkingMaxUint16},
+	{opMax, column.Uint32}:                            {scatterMaxUint32, scatterCountingMaxUint32, scatterMarkingMaxUint32},
+	{opMax, column.Uint64}:                            {scatterMaxUint64, scatterCountingMaxUint64, scatterMarkingMaxUint64},
+	{opMax, column.Uint8}:                             {scatterMaxUint8, scatterCountingMaxUint8, scatterMarkingMaxUint8},
+	{opMax, kindDayTime}:                              {scatterMaxDayTime, scatterCountingMaxDayTime, scatterMarkingMaxDayTime},
+	{opMax, kindMonthDayNano}:                         {scatterMaxMonthDayNano, scatterCountingMaxMonthDayNano, scatterMarkingMaxMonthDayNano},
+	{opMin | opMax, column.Decimal128}:                {scatterMinMaxDecimal128, scatterCountingMinMaxDecimal128, scatterMarkingMinMaxDecimal128},
+	{opMin | opMax, column.Decimal256}:                {scatterMinMaxDecimal256, scatterCountingMinMaxDecimal256, scatterMarkingMinMaxDecimal256},
+	{opMin | opMax, column.Float32}:                   {scatterMinMaxFloat32, scatterCountingMinMaxFloat32, nil},
+	{opMin | opMax, column.Float64}:                   {scatterMinMaxFloat64, scatterCountingMinMaxFloat64, nil},
+	{opMin | opMax, column.Int16}:                     {scatterMinMaxInt16, scatterCountingMinMaxInt16, scatterMarkingMinMaxInt16},
+	{opMin | opMax, column.Int32}:                     {scatterMinMaxInt32, scatterCountingMinMaxInt32, scatterMarkingMinMaxInt32},
+	{opMin | opMax, column.Int64}:                     {scatterMinMaxInt64, scatterCountingMinMaxInt64, scatterMarkingMinMaxInt64},
+	{opMin | opMax, column.Int8}:                      {scatterMinMaxInt8, scatterCountingMinMaxInt8, scatterMarkingMinMaxInt8},
+	{opMin | opMax, column.Uint16}:                    {scatterMinMaxUint16, scatterCountingMinMaxUint16, scatterMarkingMinMaxUint16},
+	{opMin | opMax, column.Uint32}:                    {scatterMinMaxUint32, scatterCountingMinMaxUint32, scatterMarkingMinMaxUint32},
+	{opMin | opMax, column.Uint64}:                    {scatterMinMaxUint64, scatterCountingMinMaxUint64, scatterMarkingMinMaxUint64},
+	{opMin | opMax, column.Uint8}:                     {scatterMinMaxUint8, scatterCountingMinMaxUint8, scatterMarkingMinMaxUint8},
+	{opMin, column.Bool}:                              {scatterMinBool, scatterCountingMinBool, scatterMarkingMinBool},
+	{opMin, column.Decimal128}:                        {scatterMinDecimal128, scatterCountingMinDecimal128, scatterMarkingMinDecimal128},
+	{opMin, column.Decimal256}:                        {scatterMinDecimal256, scatterCountingMinDecimal256, scatterMarkingMinDecimal256},
+	{opMin, column.Float32}:                           {scatterMinFloat32, scatterCountingMinFloat32, nil},
+	{opMin, column.Float64}:                           {scatterMinFloat64, scatterCountingMinFloat64, nil},
+	{opMin, column.Int16}:                             {scatterMinInt16, scatterCountingMinInt16, scatterMarkingMinInt16},
+	{opMin, column.Int32}:                             {scatterMinInt32, scatterCountingMinInt32, scatterMarkingMinInt32},
+	{opMin, column.Int64}:                             {scatterMinInt64, scatterCountingMinInt64, scatterMarkingMinInt64},
+	{opMin, column.Int8}:                              {scatterMinInt8, scatterCountingMinInt8, scatterMarkingMinInt8},
+	{opMin, column.Uint16}:                            {scatterMinUint16, scatterCountingMinUint16, scatterMarkingMinUint16},
+	{opMin, column.Uint32}:                            {scatterMinUint32, scatterCountingMinUint32, scatterMarkingMinUint32},
+	{opMin, column.Uint64}:                            {scatterMinUint64, scatterCountingMinUint64, scatterMarkingMinUint64},
+	{opMin, column.Uint8}:                             {scatterMinUint8, scatterCountingMinUint8, scatterMarkingMinUint8},
+	{opMin, kindDayTime}:                              {scatterMinDayTime, scatterCountingMinDayTime, scatterMarkingMinDayTime},
+	{opMin, kindMonthDayNano}:                         {scatterMinMonthDayNano, scatterCountingMinMonthDayNano, scatterMarkingMinMonthDayNano},
+	{opOr, column.Uint16}:                             {scatterOrUint16, scatterCountingOrUint16, scatterMarkingOrUint16},
+	{opOr, column.Uint32}:                             {scatterOrUint32, scatterCountingOrUint32, scatterMarkingOrUint32},
+	{opOr, column.Uint64}:                             {scatterOrUint64, scatterCountingOrUint64, scatterMarkingOrUint64},
+	{opOr, column.Uint8}:                              {scatterOrUint8, scatterCountingOrUint8, scatterMarkingOrUint8},
+	{opSum | opMax, column.Float32}:                   {scatterSumMaxFloat32, scatterCountingSumMaxFloat32, nil},
+	{opSum | opMax, column.Float64}:                   {scatterSumMaxFloat64, scatterCountingSumMaxFloat64, nil},
+	{opSum | opMax, column.Int16}:                     {scatterSumMaxInt16, scatterCountingSumMaxInt16, nil},
+	{opSum | opMax, column.Int32}:                     {scatterSumMaxInt32, scatterCountingSumMaxInt32, nil},
+	{opSum | opMax, column.Int64}:                     {scatterSumMaxInt64, scatterCountingSumMaxInt64, nil},
+	{opSum | opMax, column.Int8}:                      {scatterSumMaxInt8, scatterCountingSumMaxInt8, nil},
+	{opSum | opMax, column.Uint16}:                    {scatterSumMaxUint16, scatterCountingSumMaxUint16, nil},
+	{opSum | opMax, column.Uint32}:                    {scatterSumMaxUint32, scatterCountingSumMaxUint32, nil},
+	{opSum | opMax, column.Uint64}:                    {scatterSumMaxUint64, scatterCountingSumMaxUint64, nil},
+	{opSum | opMax, column.Uint8}:                     {scatterSumMaxUint8, scatterCountingSumMaxUint8, nil},
+	{opSum | opMin | opMax, column.Float32}:           {scatterSumMinMaxFloat32, scatterCountingSumMinMaxFloat32, nil},
+	{opSum | opMin | opMax, column.Float64}:           {scatterSumMinMaxFloat64, scatterCountingSumMinMaxFloat64, nil},
+	{opSum | opMin | opMax, column.Int16}:             {scatterSumMinMaxInt16, scatterCountingSumMinMaxInt16, nil},
+	{opSum | opMin | opMax, column.Int32}:             {scatterSumMinMaxInt32, scatterCountingSumMinMaxInt32, nil},
+	{opSum | opMin | opMax, column.Int64}:             {scatterSumMinMaxInt64, scatterCountingSumMinMaxInt64, nil},
+	{opSum | opMin | opMax, column.Int8}:              {scatterSumMinMaxInt8, scatterCountingSumMinMaxInt8, nil},
+	{opSum | opMin | opMax, column.Uint16}:            {scatterSumMinMaxUint16, scatterCountingSumMinMaxUint16, nil},
+	{opSum | opMin | opMax, column.Uint32}:            {scatterSumMinMaxUint32, scatterCountingSumMinMaxUint32, nil},
+	{opSum | opMin | opMax, column.Uint64}:            {scatterSumMinMaxUint64, scatterCountingSumMinMaxUint64, nil},
+	{opSum | opMin | opMax, column.Uint8}:             {scatterSumMinMaxUint8, scatterCountingSumMinMaxUint8, nil},
+	{opSum | opMin, column.Float32}:                   {scatterSumMinFloat32, scatterCountingSumMinFloat32, nil},
+	{opSum | opMin, column.Float64}:                   {scatterSumMinFloat64, scatterCountingSumMinFloat64, nil},
+	{opSum | opMin, column.Int16}:                     {scatterSumMinInt16, scatterCountingSumMinInt16, nil},
+	{opSum | opMin, column.Int32}:                     {scatterSumMinInt32, scatterCountingSumMinInt32, nil},
+	{opSum | opMin, column.Int64}:                     {scatterSumMinInt64, scatterCountingSumMinInt64, nil},
+	{opSum | opMin, column.Int8}:                      {scatterSumMinInt8, scatterCountingSumMinInt8, nil},
+	{opSum | opMin, column.Uint16}:                    {scatterSumMinUint16, scatterCountingSumMinUint16, nil},
+	{opSum | opMin, column.Uint32}:                    {scatterSumMinUint32, scatterCountingSumMinUint32, nil},
+	{opSum | opMin, column.Uint64}:                    {scatterSumMinUint64, scatterCountingSumMinUint64, nil},
+	{opSum | opMin, column.Uint8}:                     {scatterSumMinUint8, scatterCountingSumMinUint8, nil},
+	{opSum, column.Float32}:                           {scatterSumFloat32, scatterCountingSumFloat32, nil},
+	{opSum, column.Float64}:                           {scatterSumFloat64, scatterCountingSumFloat64, nil},
+	{opSum, column.Int16}:                             {scatterSumInt16, scatterCountingSumInt16, nil},
+	{opSum, column.Int32}:                             {scatterSumInt32, scatterCountingSumInt32, nil},
+	{opSum, column.Int64}:                             {scatterSumInt64, scatterCountingSumInt64, nil},
+	{opSum, column.Int8}:                              {scatterSumInt8, scatterCountingSumInt8, nil},
+	{opSum, column.Uint16}:                            {scatterSumUint16, scatterCountingSumUint16, nil},
+	{opSum, column.Uint32}:                            {scatterSumUint32, scatterCountingSumUint32, nil},
+	{opSum, column.Uint64}:                            {scatterSumUint64, scatterCountingSumUint64, nil},
+	{opSum, column.Uint8}:                             {scatterSumUint8, scatterCountingSumUint8, nil},
+	{opXor, column.Uint16}:                            {scatterXorUint16, scatterCountingXorUint16, scatterMarkingXorUint16},
+	{opXor, column.Uint32}:                            {scatterXorUint32, scatterCountingXorUint32, scatterMarkingXorUint32},
+	{opXor, column.Uint64}:                            {scatterXorUint64, scatterCountingXorUint64, scatterMarkingXorUint64},
+	{opXor, column.Uint8}:                             {scatterXorUint8, scatterCountingXorUint8, scatterMarkingXorUint8},
 }

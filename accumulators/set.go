@@ -72,8 +72,8 @@ func compose(env pass.Env, schema *arrow.Schema, aggs []pass.Agg, merging bool) 
 	if s.rows != nil {
 		s.cells = append(s.cells, s.rows)
 	}
-	// Largest first keeps every slot aligned without padding.
-	slices.SortStableFunc(s.slots, func(a, b *slot) int { return cmp.Compare(min(b.size, 8), min(a.size, 8)) })
+	// This order needs no padding.
+	slices.SortStableFunc(s.slots, func(a, b *slot) int { return cmp.Compare(b.alignment(), a.alignment()) })
 	for _, slot := range s.slots {
 		slot.offset = s.rowBytes
 		s.rowBytes += slot.size

@@ -83,6 +83,12 @@ func (s sum320) value() int320 {
 // 128 bits is given as one that no result or state can hold.
 func (f *fold) exactSums(dst []int128, g *pass.Groups) {
 	dst, offset := dst[:len(g.Rows)], f.offset
+	if f.isSum96() {
+		for i, row := range g.Rows {
+			dst[i] = pass.At[sum96](row, offset).value()
+		}
+		return
+	}
 	if f.key.ops == opSum {
 		for i, row := range g.Rows {
 			dst[i] = pass.At[sum128](row, offset).value()

@@ -17,6 +17,7 @@ type tally struct {
 
 	watched bool  // somebody asks which groups have had no value
 	witness *slot // starts with zeros in those groups alone
+	mark    *slot // a byte that is the witness, where no other state can be
 
 	sweeps []sweep
 }
@@ -59,10 +60,15 @@ func (t *tally) arrange() {
 			t.sweeps = append(t.sweeps, sweep{f.key, scatters[f.key], []*fold{f}})
 		}
 	}
-	if t.watched && t.witness == nil {
-		t.set.valueCount(t.in)
-		t.witness = t.count
+	if t.witness = cmp.Or(t.witness, t.count); !t.watched || t.witness != nil {
+		return
 	}
+	if len(t.sweeps) == 0 {
+		t.set.valueCount(t.in)
+	} else {
+		t.mark = t.set.newSlot(1)
+	}
+	t.witness = cmp.Or(t.mark, t.count)
 }
 
 func (t *tally) joinLastSweep(f *fold) bool {
@@ -78,17 +84,25 @@ func (t *tally) joinLastSweep(f *fold) bool {
 	return ok
 }
 
-func (t *tally) update(g *pass.Groups, _ int) error {
+func (t *tally) update(g *pass.Groups, n int) error {
 	if g.Ends != nil {
 		t.updateRuns(g)
-		return nil
+	} else {
+		t.updateRows(g)
 	}
-	rows, count := t.set.sink.divert(g.Rows, t.in.Nulls), t.count
+	if len(t.folds) > 0 && t.folds[0].isSum96() {
+		t.folds[0].keepRoom(g.Rows, n)
+	}
+	return nil
+}
+
+func (t *tally) updateRows(g *pass.Groups) {
+	rows, count, mark := t.set.sink.divert(g.Rows, t.in.Nulls), t.count, t.mark
 	if len(t.sweeps) == 0 {
 		countRows(rows, count.offset)
-		return nil
+		return
 	}
-	if count == nil && len(t.in.Nulls) == 0 {
+	if count == nil && mark == nil && len(t.in.Nulls) == 0 {
 		count = t.set.rows.claim()
 	}
 	at := &t.set.offsets
@@ -102,10 +116,11 @@ func (t *tally) update(g *pass.Groups, _ int) error {
 		loop := s.loops.plain
 		if count != nil {
 			loop, at.count, count = s.loops.counting, count.offset, nil
+		} else if mark != nil {
+			loop, at.mark, mark = s.loops.marking, mark.offset, nil
 		}
 		loop(rows, t.in.Values(), at)
 	}
-	return nil
 }
 
 func (t *tally) standsInAsOtherKind() bool { return t.in.standIn && t.in.ValueKind() != t.in.Kind }
@@ -134,6 +149,11 @@ func (t *tally) updateRuns(g *pass.Groups) {
 		}
 		loops.reduce(rows, f.offset, t.in.Filled(loops.neutral), g.Ends)
 	}
+	if t.mark != nil {
+		for _, row := range rows {
+			*pass.At[uint8](row, t.mark.offset) = 1
+		}
+	}
 }
 
 func (t *tally) absorb(rows, from []pass.Row, shift int) error {
@@ -143,19 +163,25 @@ func (t *tally) absorb(rows, from []pass.Row, shift int) error {
 	if t.count != nil {
 		addCounts(rows, t.count.offset, from, shift)
 	}
+	if t.mark != nil {
+		absorbOrUint8(rows, t.mark.offset, from, t.mark.offset+shift)
+	}
 	return nil
 }
 
 // absent lists which of the groups have had no value.
 func (t *tally) absent(g *pass.Groups) []uint32 {
 	nulls := column.Scratch(&t.set.nullScratch, len(g.Rows))
-	if t.witness.size == 4 {
+	switch t.witness.size {
+	case 1:
+		return zerosAt[uint8](nulls, g.Rows, t.witness.offset)
+	case 4:
 		return zerosAt[uint32](nulls, g.Rows, t.witness.offset)
 	}
 	return zerosAt[uint64](nulls, g.Rows, t.witness.offset)
 }
 
-func zerosAt[T uint32 | uint64](list []uint32, rows []pass.Row, offset int) []uint32 {
+func zerosAt[T uint8 | uint32 | uint64](list []uint32, rows []pass.Row, offset int) []uint32 {
 	n := 0
 	for i, row := range rows {
 		list[n] = uint32(i)

@@ -18,7 +18,7 @@ func Folds() *jen.File {
 			l := foldLoops{op.fold(n), n}
 			reduce, absorb, finish := "reduce"+op.name+n.Name, "absorb"+op.name+n.Name, "finish"+op.name+n.Name
 			entry := jen.Dict{
-				id("stateBytes"): jen.Qual(castPkg, "SizeOf").Types(id(l.state)).Call(),
+				id("stateBytes"): jen.Qual(castPkg, "SizeOf").Types(id(l.inRow())).Call(),
 				id("neutral"):    jen.Qual(castPkg, "Bytes").Call(jen.Index().Id(n.Go).Values(call(n.Go, l.neutral()))),
 				id("telltale"):   jen.Lit(l.telltale),
 				id("reduce"):     id(reduce),
@@ -59,9 +59,14 @@ func valuesOf(n spec.Number) *jen.Statement {
 }
 
 // mergeIntoRow is: state := pass.At[S](row, offset); *state = merge(*state, x)
-func (l foldLoops) mergeIntoRow(x jen.Code) []jen.Code {
+// A stored type has a method for that.
+func (l foldLoops) mergeIntoRow(storedMethod string, x jen.Code) []jen.Code {
+	state := field(l.inRow(), id("row"), id("offset"))
+	if l.stored != "" {
+		return []jen.Code{state.Dot(storedMethod).Call(x)}
+	}
 	return []jen.Code{
-		id("state").Op(":=").Add(field(l.state, id("row"), id("offset"))),
+		id("state").Op(":=").Add(state),
 		jen.Op("*").Id("state").Op("=").Add(l.merge(jen.Op("*").Id("state"), x)),
 	}
 }
@@ -76,10 +81,13 @@ func (l foldLoops) mergeIntoRow(x jen.Code) []jen.Code {
 //		}
 //	}
 func (l foldLoops) absorb(name string) *jen.Statement {
-	other := jen.Op("*").Add(field(l.state, index("from", id("i")), id("fromOffset")))
+	other := field(l.inRow(), index("from", id("i")), id("fromOffset"))
+	if l.stored == "" {
+		other = jen.Op("*").Add(other)
+	}
 	return jen.Func().Id(name).Params(rowsParam(), id("offset").Int(), id("from").Index().Qual(passPkg, "Row"), id("fromOffset").Int()).Block(
 		id("from").Op("=").Add(trimTo(id("from"), "rows")),
-		eachRow(l.mergeIntoRow(other)...),
+		eachRow(l.mergeIntoRow("absorb", other)...),
 	)
 }
 
@@ -131,7 +139,7 @@ func (l foldLoops) reduce(name string) *jen.Statement {
 	}
 	return jen.Func().Id(name).Params(l.params(id("ends").Index().Uint32())...).Block(
 		jen.List(id("values"), id("start")).Op(":=").List(valuesOf(l.input), jen.Uint32().Call(jen.Lit(0))),
-		eachRow(append(body, l.mergeIntoRow(id("a"))...)...),
+		eachRow(append(body, l.mergeIntoRow("add", id("a"))...)...),
 	)
 }
 

@@ -1,6 +1,7 @@
 package loops
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
@@ -11,7 +12,7 @@ import (
 // fold is an operation on one input type whose empty state is all zero bits.
 // It gives only fragments; the loops around them are the same for all.
 type fold struct {
-	state string // type of the state in a row
+	state string // its type
 	// rank, if set, prepares an input value for step. It is the same for all folds of a type that have one.
 	rank     func(value jen.Code) *jen.Statement
 	step     func(state, value jen.Code) *jen.Statement // a state after one more value
@@ -19,7 +20,12 @@ type fold struct {
 	finish   func(state jen.Code) *jen.Statement        // a state as a value of the input type, if it is one
 	neutral  func() *jen.Statement                      // an input value that changes no result
 	telltale bool                                       // no value leaves the state's first word zero
+	// stored, if set, is a type that a row has in place of state. Its methods add a state to it, and absorb one of its own kind.
+	stored string
 }
+
+// inRow is the type of the state in a row.
+func (f fold) inRow() string { return cmp.Or(f.stored, f.state) }
 
 type operation struct {
 	name  string
@@ -85,7 +91,12 @@ func sum(n spec.Number) fold {
 	if n.Class == spec.Float {
 		return sumIn("floatSum", apply("float64"))
 	}
-	return sumIn("sum128", twice(n))
+	if n.Bits == 64 {
+		return sumIn("sum128", twice(n))
+	}
+	// A pass of narrower integers cannot overflow a word.
+	step := func(s, x jen.Code) *jen.Statement { return operator("+")(s, call("int64", x)) }
+	return fold{state: "int64", stored: "sum96", step: step, merge: operator("+"), neutral: zero, telltale: true}
 }
 
 // twice is twice an integer, as an int128.

@@ -25,7 +25,12 @@ func Scatters() *jen.File {
 			s, name := newSweep(names, n), strings.Join(names, "")+n.Name
 			f.Add(s.loop("scatter"+name, nil, nil)).Line()
 			f.Add(s.countingLoop("scatterCounting" + name)).Line()
-			table[jen.Values(s.ops, kindOf(n))] = jen.Values(id("scatter"+name), id("scatterCounting"+name))
+			marking := jen.Nil()
+			if !slices.ContainsFunc(s.folds, func(f fold) bool { return f.telltale }) {
+				marking = id("scatterMarking" + name)
+				f.Add(s.markingLoop("scatterMarking" + name)).Line()
+			}
+			table[jen.Values(s.ops, kindOf(n))] = jen.Values(id("scatter"+name), id("scatterCounting"+name), marking)
 		}
 	}
 	f.Var().Id("scatters").Op("=").Map(id("foldKey")).Id("scatterLoops").Values(table)
@@ -76,6 +81,10 @@ func (s sweep) loop(name string, before, last jen.Code) *jen.Statement {
 	for i, f := range s.folds {
 		offset, state, operand := "offset"+strconv.Itoa(i), "state"+strconv.Itoa(i), "v"
 		head = append(head, id(offset).Op(":=").Id("at").Dot("states").Index(jen.Lit(i)))
+		if f.stored != "" {
+			body = append(body, field(f.stored, id("row"), id(offset)).Dot("add").Call(call(f.state, id("v"))))
+			continue
+		}
 		if f.rank != nil {
 			if !ranked {
 				body = append(body, id("rank").Op(":=").Add(f.rank(id("v"))))
@@ -96,4 +105,11 @@ func (s sweep) loop(name string, before, last jen.Code) *jen.Statement {
 //	*pass.At[int64](row, count)++
 func (s sweep) countingLoop(name string) *jen.Statement {
 	return s.loop(name, id("count").Op(":=").Id("at").Dot("count"), jen.Op("*").Add(field("int64", id("row"), id("count"))).Op("++"))
+}
+
+// markingLoop writes loop with this added, for folds whose state does not show that it has had a value:
+//
+//	*pass.At[uint8](row, mark) = 1
+func (s sweep) markingLoop(name string) *jen.Statement {
+	return s.loop(name, id("mark").Op(":=").Id("at").Dot("mark"), jen.Op("*").Add(field("uint8", id("row"), id("mark"))).Op("=").Lit(1))
 }
