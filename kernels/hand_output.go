@@ -30,6 +30,9 @@ func (h *hand) next(ctx context.Context, out *outlet) (arrow.RecordBatch, error)
 func (h *hand) load(ctx context.Context) error {
 	h.folding.RLock()
 	defer h.folding.RUnlock()
+	if h.writing { // the input has ended, and its buffers would count twice towards the next collection
+		h.writer, h.writing = h.newWriter(), false
+	}
 	if err := h.emptyTable(); err != nil {
 		return err
 	}
