@@ -30,7 +30,7 @@ func (h *hand) next(ctx context.Context, out *outlet) (arrow.RecordBatch, error)
 func (h *hand) load(ctx context.Context) error {
 	h.folding.RLock()
 	defer h.folding.RUnlock()
-	if h.writing { // the input has ended, and its buffers would count twice towards the next collection
+	if h.writing { // the input has ended, and the Go heap grows to twice what is kept
 		h.writer, h.writing = h.newWriter(), false
 	}
 	if err := h.emptyTable(); err != nil {
