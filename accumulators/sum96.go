@@ -43,8 +43,8 @@ func (s *sum96) value() int128 {
 
 func (f *fold) isSum96() bool { return f.size == len(sum96{}) }
 
-// keepRoom follows a pass of n values. A test in the loop that adds them would slow it by a third, so none is made
-// until all values together could have filled a word. That takes 400 million of 32 bits.
+// keepRoom follows a pass of n values. A test in the loop that adds them slows whole queries by about a tenth, so
+// none is made until all values together could have filled a word. That takes 400 million of 32 bits.
 func (f *fold) keepRoom(rows []pass.Row, n int) {
 	if f.growth = min(f.growth+int64(n)<<(8*len(f.neutral)+1), safeGrowth); f.growth < safeGrowth {
 		return
