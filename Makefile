@@ -27,6 +27,8 @@ check-generated:
 	git diff --exit-code
 	test -z "$$(git status --porcelain)"
 
+# Cached findings name files by full path, and exclusions fail on those of another checkout.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint:
 	go vet ./... ./.ci/consumer
 	$(GOLANGCI_LINT) run ./... ./.ci/consumer
