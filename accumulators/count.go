@@ -63,6 +63,12 @@ func countRows(rows []pass.Row, offset int) {
 	}
 }
 
+func countListed(rows []pass.Row, listed []uint32, offset int) {
+	for _, i := range listed {
+		*pass.At[int64](rows[i], offset)++
+	}
+}
+
 // addCounts returns the OR of the new counts.
 func addCounts(rows []pass.Row, offset int, from []pass.Row, shift int) (signs int64) {
 	from = from[:len(rows)]

@@ -13,111 +13,120 @@ import (
 func reduceSumInt8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runSumInt8(pass.At[sum96](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d int64
-		for ; len(run) >= 4; run = run[4:] {
-			a = a + int64(run[0])
-			b = b + int64(run[1])
-			c = c + int64(run[2])
-			d = d + int64(run[3])
-		}
-		for _, v := range run {
-			a = a + int64(v)
-		}
-		a = a + b
-		c = c + d
-		a = a + c
-		pass.At[sum96](row, offset).add(a)
 	}
+}
+
+//go:noinline
+func runSumInt8(state *sum96, run []int8) {
+	var a, b, c, d int64
+	for ; len(run) > 4; run = run[4:] {
+		a = a + int64(run[0])
+		b = b + int64(run[1])
+		c = c + int64(run[2])
+		d = d + int64(run[3])
+	}
+	for _, v := range run {
+		a = a + int64(v)
+	}
+	a = a + b
+	c = c + d
+	a = a + c
+	state.add(a)
 }
 
 func absorbSumInt8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
+		state := pass.At[sum96](row, offset)
+		state.absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
 func reduceSumInt16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runSumInt16(pass.At[sum96](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d int64
-		for ; len(run) >= 4; run = run[4:] {
-			a = a + int64(run[0])
-			b = b + int64(run[1])
-			c = c + int64(run[2])
-			d = d + int64(run[3])
-		}
-		for _, v := range run {
-			a = a + int64(v)
-		}
-		a = a + b
-		c = c + d
-		a = a + c
-		pass.At[sum96](row, offset).add(a)
 	}
+}
+
+//go:noinline
+func runSumInt16(state *sum96, run []int16) {
+	var a, b, c, d int64
+	for ; len(run) > 4; run = run[4:] {
+		a = a + int64(run[0])
+		b = b + int64(run[1])
+		c = c + int64(run[2])
+		d = d + int64(run[3])
+	}
+	for _, v := range run {
+		a = a + int64(v)
+	}
+	a = a + b
+	c = c + d
+	a = a + c
+	state.add(a)
 }
 
 func absorbSumInt16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
+		state := pass.At[sum96](row, offset)
+		state.absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
 func reduceSumInt32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runSumInt32(pass.At[sum96](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d int64
-		for ; len(run) >= 4; run = run[4:] {
-			a = a + int64(run[0])
-			b = b + int64(run[1])
-			c = c + int64(run[2])
-			d = d + int64(run[3])
-		}
-		for _, v := range run {
-			a = a + int64(v)
-		}
-		a = a + b
-		c = c + d
-		a = a + c
-		pass.At[sum96](row, offset).add(a)
 	}
+}
+
+//go:noinline
+func runSumInt32(state *sum96, run []int32) {
+	var a, b, c, d int64
+	for ; len(run) > 4; run = run[4:] {
+		a = a + int64(run[0])
+		b = b + int64(run[1])
+		c = c + int64(run[2])
+		d = d + int64(run[3])
+	}
+	for _, v := range run {
+		a = a + int64(v)
+	}
+	a = a + b
+	c = c + d
+	a = a + c
+	state.add(a)
 }
 
 func absorbSumInt32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
+		state := pass.At[sum96](row, offset)
+		state.absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
 func reduceSumInt64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runSumInt64(pass.At[sum128](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum128
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(twiceInt64(int64(run[0])))
-			b = (b).plus(twiceInt64(int64(run[1])))
-			c = (c).plus(twiceInt64(int64(run[2])))
-			d = (d).plus(twiceInt64(int64(run[3])))
-		}
-		for _, v := range run {
-			a = (a).plus(twiceInt64(int64(v)))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runSumInt64(state *sum128, run []int64) {
+	var total int128
+	for _, v := range run {
+		total = total.add(widenInt64(int64(v)))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbSumInt64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -131,111 +140,120 @@ func absorbSumInt64(rows []pass.Row, offset int, from []pass.Row, fromOffset int
 func reduceSumUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runSumUint8(pass.At[sum96](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d int64
-		for ; len(run) >= 4; run = run[4:] {
-			a = a + int64(run[0])
-			b = b + int64(run[1])
-			c = c + int64(run[2])
-			d = d + int64(run[3])
-		}
-		for _, v := range run {
-			a = a + int64(v)
-		}
-		a = a + b
-		c = c + d
-		a = a + c
-		pass.At[sum96](row, offset).add(a)
 	}
+}
+
+//go:noinline
+func runSumUint8(state *sum96, run []uint8) {
+	var a, b, c, d int64
+	for ; len(run) > 4; run = run[4:] {
+		a = a + int64(run[0])
+		b = b + int64(run[1])
+		c = c + int64(run[2])
+		d = d + int64(run[3])
+	}
+	for _, v := range run {
+		a = a + int64(v)
+	}
+	a = a + b
+	c = c + d
+	a = a + c
+	state.add(a)
 }
 
 func absorbSumUint8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
+		state := pass.At[sum96](row, offset)
+		state.absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
 func reduceSumUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runSumUint16(pass.At[sum96](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d int64
-		for ; len(run) >= 4; run = run[4:] {
-			a = a + int64(run[0])
-			b = b + int64(run[1])
-			c = c + int64(run[2])
-			d = d + int64(run[3])
-		}
-		for _, v := range run {
-			a = a + int64(v)
-		}
-		a = a + b
-		c = c + d
-		a = a + c
-		pass.At[sum96](row, offset).add(a)
 	}
+}
+
+//go:noinline
+func runSumUint16(state *sum96, run []uint16) {
+	var a, b, c, d int64
+	for ; len(run) > 4; run = run[4:] {
+		a = a + int64(run[0])
+		b = b + int64(run[1])
+		c = c + int64(run[2])
+		d = d + int64(run[3])
+	}
+	for _, v := range run {
+		a = a + int64(v)
+	}
+	a = a + b
+	c = c + d
+	a = a + c
+	state.add(a)
 }
 
 func absorbSumUint16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
+		state := pass.At[sum96](row, offset)
+		state.absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
 func reduceSumUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runSumUint32(pass.At[sum96](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d int64
-		for ; len(run) >= 4; run = run[4:] {
-			a = a + int64(run[0])
-			b = b + int64(run[1])
-			c = c + int64(run[2])
-			d = d + int64(run[3])
-		}
-		for _, v := range run {
-			a = a + int64(v)
-		}
-		a = a + b
-		c = c + d
-		a = a + c
-		pass.At[sum96](row, offset).add(a)
 	}
+}
+
+//go:noinline
+func runSumUint32(state *sum96, run []uint32) {
+	var a, b, c, d int64
+	for ; len(run) > 4; run = run[4:] {
+		a = a + int64(run[0])
+		b = b + int64(run[1])
+		c = c + int64(run[2])
+		d = d + int64(run[3])
+	}
+	for _, v := range run {
+		a = a + int64(v)
+	}
+	a = a + b
+	c = c + d
+	a = a + c
+	state.add(a)
 }
 
 func absorbSumUint32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
 	from = from[:len(rows)]
 	for i, row := range rows {
-		pass.At[sum96](row, offset).absorb(pass.At[sum96](from[i], fromOffset))
+		state := pass.At[sum96](row, offset)
+		state.absorb(pass.At[sum96](from[i], fromOffset))
 	}
 }
 
 func reduceSumUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runSumUint64(pass.At[sum128](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum128
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(twiceUint64(uint64(run[0])))
-			b = (b).plus(twiceUint64(uint64(run[1])))
-			c = (c).plus(twiceUint64(uint64(run[2])))
-			d = (d).plus(twiceUint64(uint64(run[3])))
-		}
-		for _, v := range run {
-			a = (a).plus(twiceUint64(uint64(v)))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum128](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runSumUint64(state *sum128, run []uint64) {
+	var total int128
+	for _, v := range run {
+		total = total.add(widenUint64(uint64(v)))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbSumUint64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -249,24 +267,27 @@ func absorbSumUint64(rows []pass.Row, offset int, from []pass.Row, fromOffset in
 func reduceSumFloat32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[float32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runSumFloat32(pass.At[floatSum](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d floatSum
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(float64(run[0]))
-			b = (b).plus(float64(run[1]))
-			c = (c).plus(float64(run[2]))
-			d = (d).plus(float64(run[3]))
-		}
-		for _, v := range run {
-			a = (a).plus(float64(v))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[floatSum](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runSumFloat32(state *floatSum, run []float32) {
+	var a, b, c, d floatSum
+	for ; len(run) > 4; run = run[4:] {
+		a = (a).plus(float64(run[0]))
+		b = (b).plus(float64(run[1]))
+		c = (c).plus(float64(run[2]))
+		d = (d).plus(float64(run[3]))
+	}
+	for _, v := range run {
+		a = (a).plus(float64(v))
+	}
+	a = (a).merge(b)
+	c = (c).merge(d)
+	a = (a).merge(c)
+	*state = (*state).merge(a)
 }
 
 func absorbSumFloat32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -280,24 +301,27 @@ func absorbSumFloat32(rows []pass.Row, offset int, from []pass.Row, fromOffset i
 func reduceSumFloat64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[float64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runSumFloat64(pass.At[floatSum](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d floatSum
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(float64(run[0]))
-			b = (b).plus(float64(run[1]))
-			c = (c).plus(float64(run[2]))
-			d = (d).plus(float64(run[3]))
-		}
-		for _, v := range run {
-			a = (a).plus(float64(v))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[floatSum](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runSumFloat64(state *floatSum, run []float64) {
+	var a, b, c, d floatSum
+	for ; len(run) > 4; run = run[4:] {
+		a = (a).plus(float64(run[0]))
+		b = (b).plus(float64(run[1]))
+		c = (c).plus(float64(run[2]))
+		d = (d).plus(float64(run[3]))
+	}
+	for _, v := range run {
+		a = (a).plus(float64(v))
+	}
+	a = (a).merge(b)
+	c = (c).merge(d)
+	a = (a).merge(c)
+	*state = (*state).merge(a)
 }
 
 func absorbSumFloat64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -311,24 +335,18 @@ func absorbSumFloat64(rows []pass.Row, offset int, from []pass.Row, fromOffset i
 func reduceDecimalSumInt8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runDecimalSumInt8(pass.At[sum192](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum192
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(widenDecimal128(twiceInt64(int64(run[0]))))
-			b = (b).plus(widenDecimal128(twiceInt64(int64(run[1]))))
-			c = (c).plus(widenDecimal128(twiceInt64(int64(run[2]))))
-			d = (d).plus(widenDecimal128(twiceInt64(int64(run[3]))))
-		}
-		for _, v := range run {
-			a = (a).plus(widenDecimal128(twiceInt64(int64(v))))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum192](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runDecimalSumInt8(state *sum192, run []int8) {
+	var total int192
+	for _, v := range run {
+		total = total.add(widenDecimal128(widenInt64(int64(v))))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbDecimalSumInt8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -342,24 +360,18 @@ func absorbDecimalSumInt8(rows []pass.Row, offset int, from []pass.Row, fromOffs
 func reduceDecimalSumInt16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runDecimalSumInt16(pass.At[sum192](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum192
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(widenDecimal128(twiceInt64(int64(run[0]))))
-			b = (b).plus(widenDecimal128(twiceInt64(int64(run[1]))))
-			c = (c).plus(widenDecimal128(twiceInt64(int64(run[2]))))
-			d = (d).plus(widenDecimal128(twiceInt64(int64(run[3]))))
-		}
-		for _, v := range run {
-			a = (a).plus(widenDecimal128(twiceInt64(int64(v))))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum192](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runDecimalSumInt16(state *sum192, run []int16) {
+	var total int192
+	for _, v := range run {
+		total = total.add(widenDecimal128(widenInt64(int64(v))))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbDecimalSumInt16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -373,24 +385,18 @@ func absorbDecimalSumInt16(rows []pass.Row, offset int, from []pass.Row, fromOff
 func reduceDecimalSumInt32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runDecimalSumInt32(pass.At[sum192](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum192
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(widenDecimal128(twiceInt64(int64(run[0]))))
-			b = (b).plus(widenDecimal128(twiceInt64(int64(run[1]))))
-			c = (c).plus(widenDecimal128(twiceInt64(int64(run[2]))))
-			d = (d).plus(widenDecimal128(twiceInt64(int64(run[3]))))
-		}
-		for _, v := range run {
-			a = (a).plus(widenDecimal128(twiceInt64(int64(v))))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum192](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runDecimalSumInt32(state *sum192, run []int32) {
+	var total int192
+	for _, v := range run {
+		total = total.add(widenDecimal128(widenInt64(int64(v))))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbDecimalSumInt32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -404,24 +410,18 @@ func absorbDecimalSumInt32(rows []pass.Row, offset int, from []pass.Row, fromOff
 func reduceDecimalSumInt64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runDecimalSumInt64(pass.At[sum192](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum192
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(widenDecimal128(twiceInt64(int64(run[0]))))
-			b = (b).plus(widenDecimal128(twiceInt64(int64(run[1]))))
-			c = (c).plus(widenDecimal128(twiceInt64(int64(run[2]))))
-			d = (d).plus(widenDecimal128(twiceInt64(int64(run[3]))))
-		}
-		for _, v := range run {
-			a = (a).plus(widenDecimal128(twiceInt64(int64(v))))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum192](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runDecimalSumInt64(state *sum192, run []int64) {
+	var total int192
+	for _, v := range run {
+		total = total.add(widenDecimal128(widenInt64(int64(v))))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbDecimalSumInt64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -435,24 +435,18 @@ func absorbDecimalSumInt64(rows []pass.Row, offset int, from []pass.Row, fromOff
 func reduceDecimalSumUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runDecimalSumUint8(pass.At[sum192](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum192
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(widenDecimal128(twiceUint64(uint64(run[0]))))
-			b = (b).plus(widenDecimal128(twiceUint64(uint64(run[1]))))
-			c = (c).plus(widenDecimal128(twiceUint64(uint64(run[2]))))
-			d = (d).plus(widenDecimal128(twiceUint64(uint64(run[3]))))
-		}
-		for _, v := range run {
-			a = (a).plus(widenDecimal128(twiceUint64(uint64(v))))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum192](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runDecimalSumUint8(state *sum192, run []uint8) {
+	var total int192
+	for _, v := range run {
+		total = total.add(widenDecimal128(widenUint64(uint64(v))))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbDecimalSumUint8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -466,24 +460,18 @@ func absorbDecimalSumUint8(rows []pass.Row, offset int, from []pass.Row, fromOff
 func reduceDecimalSumUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runDecimalSumUint16(pass.At[sum192](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum192
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(widenDecimal128(twiceUint64(uint64(run[0]))))
-			b = (b).plus(widenDecimal128(twiceUint64(uint64(run[1]))))
-			c = (c).plus(widenDecimal128(twiceUint64(uint64(run[2]))))
-			d = (d).plus(widenDecimal128(twiceUint64(uint64(run[3]))))
-		}
-		for _, v := range run {
-			a = (a).plus(widenDecimal128(twiceUint64(uint64(v))))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum192](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runDecimalSumUint16(state *sum192, run []uint16) {
+	var total int192
+	for _, v := range run {
+		total = total.add(widenDecimal128(widenUint64(uint64(v))))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbDecimalSumUint16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -497,24 +485,18 @@ func absorbDecimalSumUint16(rows []pass.Row, offset int, from []pass.Row, fromOf
 func reduceDecimalSumUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runDecimalSumUint32(pass.At[sum192](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum192
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(widenDecimal128(twiceUint64(uint64(run[0]))))
-			b = (b).plus(widenDecimal128(twiceUint64(uint64(run[1]))))
-			c = (c).plus(widenDecimal128(twiceUint64(uint64(run[2]))))
-			d = (d).plus(widenDecimal128(twiceUint64(uint64(run[3]))))
-		}
-		for _, v := range run {
-			a = (a).plus(widenDecimal128(twiceUint64(uint64(v))))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum192](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runDecimalSumUint32(state *sum192, run []uint32) {
+	var total int192
+	for _, v := range run {
+		total = total.add(widenDecimal128(widenUint64(uint64(v))))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbDecimalSumUint32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -528,24 +510,18 @@ func absorbDecimalSumUint32(rows []pass.Row, offset int, from []pass.Row, fromOf
 func reduceDecimalSumUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runDecimalSumUint64(pass.At[sum192](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum192
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(widenDecimal128(twiceUint64(uint64(run[0]))))
-			b = (b).plus(widenDecimal128(twiceUint64(uint64(run[1]))))
-			c = (c).plus(widenDecimal128(twiceUint64(uint64(run[2]))))
-			d = (d).plus(widenDecimal128(twiceUint64(uint64(run[3]))))
-		}
-		for _, v := range run {
-			a = (a).plus(widenDecimal128(twiceUint64(uint64(v))))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum192](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runDecimalSumUint64(state *sum192, run []uint64) {
+	var total int192
+	for _, v := range run {
+		total = total.add(widenDecimal128(widenUint64(uint64(v))))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbDecimalSumUint64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -559,24 +535,18 @@ func absorbDecimalSumUint64(rows []pass.Row, offset int, from []pass.Row, fromOf
 func reduceDecimalSumDecimal128(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int128](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runDecimalSumDecimal128(pass.At[sum192](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum192
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(twiceDecimal128(run[0]))
-			b = (b).plus(twiceDecimal128(run[1]))
-			c = (c).plus(twiceDecimal128(run[2]))
-			d = (d).plus(twiceDecimal128(run[3]))
-		}
-		for _, v := range run {
-			a = (a).plus(twiceDecimal128(v))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum192](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runDecimalSumDecimal128(state *sum192, run []int128) {
+	var total int192
+	for _, v := range run {
+		total = total.add(widenDecimal128(v))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbDecimalSumDecimal128(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -590,24 +560,18 @@ func absorbDecimalSumDecimal128(rows []pass.Row, offset int, from []pass.Row, fr
 func reduceDecimalSumDecimal256(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int256](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runDecimalSumDecimal256(pass.At[sum320](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d sum320
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).plus(twiceDecimal256(run[0]))
-			b = (b).plus(twiceDecimal256(run[1]))
-			c = (c).plus(twiceDecimal256(run[2]))
-			d = (d).plus(twiceDecimal256(run[3]))
-		}
-		for _, v := range run {
-			a = (a).plus(twiceDecimal256(v))
-		}
-		a = (a).merge(b)
-		c = (c).merge(d)
-		a = (a).merge(c)
-		state := pass.At[sum320](row, offset)
-		*state = (*state).merge(a)
 	}
+}
+
+//go:noinline
+func runDecimalSumDecimal256(state *sum320, run []int256) {
+	var total int320
+	for _, v := range run {
+		total = total.add(widenDecimal256(v))
+	}
+	*state = state.plus(total.add(total))
 }
 
 func absorbDecimalSumDecimal256(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -621,24 +585,27 @@ func absorbDecimalSumDecimal256(rows []pass.Row, offset int, from []pass.Row, fr
 func reduceCompensatedSumFloat64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[float64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runCompensatedSumFloat64(pass.At[compensated](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d compensated
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).add(uncompensated(run[0]))
-			b = (b).add(uncompensated(run[1]))
-			c = (c).add(uncompensated(run[2]))
-			d = (d).add(uncompensated(run[3]))
-		}
-		for _, v := range run {
-			a = (a).add(uncompensated(v))
-		}
-		a = (a).add(b)
-		c = (c).add(d)
-		a = (a).add(c)
-		state := pass.At[compensated](row, offset)
-		*state = (*state).add(a)
 	}
+}
+
+//go:noinline
+func runCompensatedSumFloat64(state *compensated, run []float64) {
+	var a, b, c, d compensated
+	for ; len(run) > 4; run = run[4:] {
+		a = (a).add(uncompensated(run[0]))
+		b = (b).add(uncompensated(run[1]))
+		c = (c).add(uncompensated(run[2]))
+		d = (d).add(uncompensated(run[3]))
+	}
+	for _, v := range run {
+		a = (a).add(uncompensated(v))
+	}
+	a = (a).add(b)
+	c = (c).add(d)
+	a = (a).add(c)
+	*state = (*state).add(a)
 }
 
 func absorbCompensatedSumFloat64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -652,24 +619,27 @@ func absorbCompensatedSumFloat64(rows []pass.Row, offset int, from []pass.Row, f
 func reduceMinBool(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinBool(pass.At[uint8](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint8
-		for ; len(run) >= 4; run = run[4:] {
-			a = a | (run[0] ^ 1)
-			b = b | (run[1] ^ 1)
-			c = c | (run[2] ^ 1)
-			d = d | (run[3] ^ 1)
-		}
-		for _, v := range run {
-			a = a | (v ^ 1)
-		}
-		a = a | b
-		c = c | d
-		a = a | c
-		state := pass.At[uint8](row, offset)
-		*state = *state | a
 	}
+}
+
+//go:noinline
+func runMinBool(state *uint8, run []uint8) {
+	var a, b, c, d uint8
+	for ; len(run) > 4; run = run[4:] {
+		a = a | (run[0] ^ 1)
+		b = b | (run[1] ^ 1)
+		c = c | (run[2] ^ 1)
+		d = d | (run[3] ^ 1)
+	}
+	for _, v := range run {
+		a = a | (v ^ 1)
+	}
+	a = a | b
+	c = c | d
+	a = a | c
+	*state = *state | a
 }
 
 func absorbMinBool(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -690,24 +660,27 @@ func finishMinBool(rows []pass.Row, offset int, data []byte) {
 func reduceMinInt8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinInt8(pass.At[uint8](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint8
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, ^(uint8(run[0]) ^ 1<<7))
-			b = max(b, ^(uint8(run[1]) ^ 1<<7))
-			c = max(c, ^(uint8(run[2]) ^ 1<<7))
-			d = max(d, ^(uint8(run[3]) ^ 1<<7))
-		}
-		for _, v := range run {
-			a = max(a, ^(uint8(v) ^ 1<<7))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint8](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMinInt8(state *uint8, run []int8) {
+	var a, b, c, d uint8
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, ^(uint8(run[0]) ^ 1<<7))
+		b = max(b, ^(uint8(run[1]) ^ 1<<7))
+		c = max(c, ^(uint8(run[2]) ^ 1<<7))
+		d = max(d, ^(uint8(run[3]) ^ 1<<7))
+	}
+	for _, v := range run {
+		a = max(a, ^(uint8(v) ^ 1<<7))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMinInt8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -728,24 +701,27 @@ func finishMinInt8(rows []pass.Row, offset int, data []byte) {
 func reduceMinInt16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinInt16(pass.At[uint16](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint16
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, ^(uint16(run[0]) ^ 1<<15))
-			b = max(b, ^(uint16(run[1]) ^ 1<<15))
-			c = max(c, ^(uint16(run[2]) ^ 1<<15))
-			d = max(d, ^(uint16(run[3]) ^ 1<<15))
-		}
-		for _, v := range run {
-			a = max(a, ^(uint16(v) ^ 1<<15))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint16](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMinInt16(state *uint16, run []int16) {
+	var a, b, c, d uint16
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, ^(uint16(run[0]) ^ 1<<15))
+		b = max(b, ^(uint16(run[1]) ^ 1<<15))
+		c = max(c, ^(uint16(run[2]) ^ 1<<15))
+		d = max(d, ^(uint16(run[3]) ^ 1<<15))
+	}
+	for _, v := range run {
+		a = max(a, ^(uint16(v) ^ 1<<15))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMinInt16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -766,24 +742,27 @@ func finishMinInt16(rows []pass.Row, offset int, data []byte) {
 func reduceMinInt32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinInt32(pass.At[uint32](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint32
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, ^(uint32(run[0]) ^ 1<<31))
-			b = max(b, ^(uint32(run[1]) ^ 1<<31))
-			c = max(c, ^(uint32(run[2]) ^ 1<<31))
-			d = max(d, ^(uint32(run[3]) ^ 1<<31))
-		}
-		for _, v := range run {
-			a = max(a, ^(uint32(v) ^ 1<<31))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint32](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMinInt32(state *uint32, run []int32) {
+	var a, b, c, d uint32
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, ^(uint32(run[0]) ^ 1<<31))
+		b = max(b, ^(uint32(run[1]) ^ 1<<31))
+		c = max(c, ^(uint32(run[2]) ^ 1<<31))
+		d = max(d, ^(uint32(run[3]) ^ 1<<31))
+	}
+	for _, v := range run {
+		a = max(a, ^(uint32(v) ^ 1<<31))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMinInt32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -804,24 +783,27 @@ func finishMinInt32(rows []pass.Row, offset int, data []byte) {
 func reduceMinInt64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinInt64(pass.At[uint64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint64
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, ^(uint64(run[0]) ^ 1<<63))
-			b = max(b, ^(uint64(run[1]) ^ 1<<63))
-			c = max(c, ^(uint64(run[2]) ^ 1<<63))
-			d = max(d, ^(uint64(run[3]) ^ 1<<63))
-		}
-		for _, v := range run {
-			a = max(a, ^(uint64(v) ^ 1<<63))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint64](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMinInt64(state *uint64, run []int64) {
+	var a, b, c, d uint64
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, ^(uint64(run[0]) ^ 1<<63))
+		b = max(b, ^(uint64(run[1]) ^ 1<<63))
+		c = max(c, ^(uint64(run[2]) ^ 1<<63))
+		d = max(d, ^(uint64(run[3]) ^ 1<<63))
+	}
+	for _, v := range run {
+		a = max(a, ^(uint64(v) ^ 1<<63))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMinInt64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -842,24 +824,27 @@ func finishMinInt64(rows []pass.Row, offset int, data []byte) {
 func reduceMinUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinUint8(pass.At[uint8](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint8
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, ^run[0])
-			b = max(b, ^run[1])
-			c = max(c, ^run[2])
-			d = max(d, ^run[3])
-		}
-		for _, v := range run {
-			a = max(a, ^v)
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint8](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMinUint8(state *uint8, run []uint8) {
+	var a, b, c, d uint8
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, ^run[0])
+		b = max(b, ^run[1])
+		c = max(c, ^run[2])
+		d = max(d, ^run[3])
+	}
+	for _, v := range run {
+		a = max(a, ^v)
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMinUint8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -880,24 +865,27 @@ func finishMinUint8(rows []pass.Row, offset int, data []byte) {
 func reduceMinUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinUint16(pass.At[uint16](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint16
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, ^run[0])
-			b = max(b, ^run[1])
-			c = max(c, ^run[2])
-			d = max(d, ^run[3])
-		}
-		for _, v := range run {
-			a = max(a, ^v)
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint16](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMinUint16(state *uint16, run []uint16) {
+	var a, b, c, d uint16
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, ^run[0])
+		b = max(b, ^run[1])
+		c = max(c, ^run[2])
+		d = max(d, ^run[3])
+	}
+	for _, v := range run {
+		a = max(a, ^v)
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMinUint16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -918,24 +906,27 @@ func finishMinUint16(rows []pass.Row, offset int, data []byte) {
 func reduceMinUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinUint32(pass.At[uint32](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint32
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, ^run[0])
-			b = max(b, ^run[1])
-			c = max(c, ^run[2])
-			d = max(d, ^run[3])
-		}
-		for _, v := range run {
-			a = max(a, ^v)
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint32](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMinUint32(state *uint32, run []uint32) {
+	var a, b, c, d uint32
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, ^run[0])
+		b = max(b, ^run[1])
+		c = max(c, ^run[2])
+		d = max(d, ^run[3])
+	}
+	for _, v := range run {
+		a = max(a, ^v)
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMinUint32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -956,24 +947,27 @@ func finishMinUint32(rows []pass.Row, offset int, data []byte) {
 func reduceMinUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinUint64(pass.At[uint64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint64
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, ^run[0])
-			b = max(b, ^run[1])
-			c = max(c, ^run[2])
-			d = max(d, ^run[3])
-		}
-		for _, v := range run {
-			a = max(a, ^v)
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint64](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMinUint64(state *uint64, run []uint64) {
+	var a, b, c, d uint64
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, ^run[0])
+		b = max(b, ^run[1])
+		c = max(c, ^run[2])
+		d = max(d, ^run[3])
+	}
+	for _, v := range run {
+		a = max(a, ^v)
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMinUint64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -994,24 +988,27 @@ func finishMinUint64(rows []pass.Row, offset int, data []byte) {
 func reduceMinFloat32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[float32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinFloat32(pass.At[uint32](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint32
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, ^floatorder.Rank32(run[0]))
-			b = max(b, ^floatorder.Rank32(run[1]))
-			c = max(c, ^floatorder.Rank32(run[2]))
-			d = max(d, ^floatorder.Rank32(run[3]))
-		}
-		for _, v := range run {
-			a = max(a, ^floatorder.Rank32(v))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint32](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMinFloat32(state *uint32, run []float32) {
+	var a, b, c, d uint32
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, ^floatorder.Rank32(run[0]))
+		b = max(b, ^floatorder.Rank32(run[1]))
+		c = max(c, ^floatorder.Rank32(run[2]))
+		d = max(d, ^floatorder.Rank32(run[3]))
+	}
+	for _, v := range run {
+		a = max(a, ^floatorder.Rank32(v))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMinFloat32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1032,24 +1029,27 @@ func finishMinFloat32(rows []pass.Row, offset int, data []byte) {
 func reduceMinFloat64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[float64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinFloat64(pass.At[uint64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint64
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, ^floatorder.Rank64(run[0]))
-			b = max(b, ^floatorder.Rank64(run[1]))
-			c = max(c, ^floatorder.Rank64(run[2]))
-			d = max(d, ^floatorder.Rank64(run[3]))
-		}
-		for _, v := range run {
-			a = max(a, ^floatorder.Rank64(v))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint64](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMinFloat64(state *uint64, run []float64) {
+	var a, b, c, d uint64
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, ^floatorder.Rank64(run[0]))
+		b = max(b, ^floatorder.Rank64(run[1]))
+		c = max(c, ^floatorder.Rank64(run[2]))
+		d = max(d, ^floatorder.Rank64(run[3]))
+	}
+	for _, v := range run {
+		a = max(a, ^floatorder.Rank64(v))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMinFloat64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1070,23 +1070,17 @@ func finishMinFloat64(rows []pass.Row, offset int, data []byte) {
 func reduceMinDecimal128(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int128](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinDecimal128(pass.At[rank128](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d rank128
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).max((rankDecimal128(run[0])).not())
-			b = (b).max((rankDecimal128(run[1])).not())
-			c = (c).max((rankDecimal128(run[2])).not())
-			d = (d).max((rankDecimal128(run[3])).not())
+	}
+}
+
+//go:noinline
+func runMinDecimal128(state *rank128, run []int128) {
+	for _, v := range run {
+		if rival := (rankDecimal128(v)).not(); state.less(rival) {
+			*state = rival
 		}
-		for _, v := range run {
-			a = (a).max((rankDecimal128(v)).not())
-		}
-		a = (a).max(b)
-		c = (c).max(d)
-		a = (a).max(c)
-		state := pass.At[rank128](row, offset)
-		*state = (*state).max(a)
 	}
 }
 
@@ -1108,23 +1102,17 @@ func finishMinDecimal128(rows []pass.Row, offset int, data []byte) {
 func reduceMinDecimal256(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int256](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinDecimal256(pass.At[rank256](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d rank256
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).max((rankDecimal256(run[0])).not())
-			b = (b).max((rankDecimal256(run[1])).not())
-			c = (c).max((rankDecimal256(run[2])).not())
-			d = (d).max((rankDecimal256(run[3])).not())
+	}
+}
+
+//go:noinline
+func runMinDecimal256(state *rank256, run []int256) {
+	for _, v := range run {
+		if rival := (rankDecimal256(v)).not(); state.less(rival) {
+			*state = rival
 		}
-		for _, v := range run {
-			a = (a).max((rankDecimal256(v)).not())
-		}
-		a = (a).max(b)
-		c = (c).max(d)
-		a = (a).max(c)
-		state := pass.At[rank256](row, offset)
-		*state = (*state).max(a)
 	}
 }
 
@@ -1146,23 +1134,17 @@ func finishMinDecimal256(rows []pass.Row, offset int, data []byte) {
 func reduceMinDayTime(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[dayTime](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinDayTime(pass.At[rank64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d rank64
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).max((rankDayTime(run[0])).not())
-			b = (b).max((rankDayTime(run[1])).not())
-			c = (c).max((rankDayTime(run[2])).not())
-			d = (d).max((rankDayTime(run[3])).not())
+	}
+}
+
+//go:noinline
+func runMinDayTime(state *rank64, run []dayTime) {
+	for _, v := range run {
+		if rival := (rankDayTime(v)).not(); state.less(rival) {
+			*state = rival
 		}
-		for _, v := range run {
-			a = (a).max((rankDayTime(v)).not())
-		}
-		a = (a).max(b)
-		c = (c).max(d)
-		a = (a).max(c)
-		state := pass.At[rank64](row, offset)
-		*state = (*state).max(a)
 	}
 }
 
@@ -1184,23 +1166,17 @@ func finishMinDayTime(rows []pass.Row, offset int, data []byte) {
 func reduceMinMonthDayNano(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[monthDayNano](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMinMonthDayNano(pass.At[rank128](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d rank128
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).max((rankMonthDayNano(run[0])).not())
-			b = (b).max((rankMonthDayNano(run[1])).not())
-			c = (c).max((rankMonthDayNano(run[2])).not())
-			d = (d).max((rankMonthDayNano(run[3])).not())
+	}
+}
+
+//go:noinline
+func runMinMonthDayNano(state *rank128, run []monthDayNano) {
+	for _, v := range run {
+		if rival := (rankMonthDayNano(v)).not(); state.less(rival) {
+			*state = rival
 		}
-		for _, v := range run {
-			a = (a).max((rankMonthDayNano(v)).not())
-		}
-		a = (a).max(b)
-		c = (c).max(d)
-		a = (a).max(c)
-		state := pass.At[rank128](row, offset)
-		*state = (*state).max(a)
 	}
 }
 
@@ -1222,24 +1198,27 @@ func finishMinMonthDayNano(rows []pass.Row, offset int, data []byte) {
 func reduceMaxBool(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxBool(pass.At[uint8](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint8
-		for ; len(run) >= 4; run = run[4:] {
-			a = a | run[0]
-			b = b | run[1]
-			c = c | run[2]
-			d = d | run[3]
-		}
-		for _, v := range run {
-			a = a | v
-		}
-		a = a | b
-		c = c | d
-		a = a | c
-		state := pass.At[uint8](row, offset)
-		*state = *state | a
 	}
+}
+
+//go:noinline
+func runMaxBool(state *uint8, run []uint8) {
+	var a, b, c, d uint8
+	for ; len(run) > 4; run = run[4:] {
+		a = a | run[0]
+		b = b | run[1]
+		c = c | run[2]
+		d = d | run[3]
+	}
+	for _, v := range run {
+		a = a | v
+	}
+	a = a | b
+	c = c | d
+	a = a | c
+	*state = *state | a
 }
 
 func absorbMaxBool(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1260,24 +1239,27 @@ func finishMaxBool(rows []pass.Row, offset int, data []byte) {
 func reduceMaxInt8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxInt8(pass.At[uint8](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint8
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, (uint8(run[0]) ^ 1<<7))
-			b = max(b, (uint8(run[1]) ^ 1<<7))
-			c = max(c, (uint8(run[2]) ^ 1<<7))
-			d = max(d, (uint8(run[3]) ^ 1<<7))
-		}
-		for _, v := range run {
-			a = max(a, (uint8(v) ^ 1<<7))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint8](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMaxInt8(state *uint8, run []int8) {
+	var a, b, c, d uint8
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, (uint8(run[0]) ^ 1<<7))
+		b = max(b, (uint8(run[1]) ^ 1<<7))
+		c = max(c, (uint8(run[2]) ^ 1<<7))
+		d = max(d, (uint8(run[3]) ^ 1<<7))
+	}
+	for _, v := range run {
+		a = max(a, (uint8(v) ^ 1<<7))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMaxInt8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1298,24 +1280,27 @@ func finishMaxInt8(rows []pass.Row, offset int, data []byte) {
 func reduceMaxInt16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxInt16(pass.At[uint16](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint16
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, (uint16(run[0]) ^ 1<<15))
-			b = max(b, (uint16(run[1]) ^ 1<<15))
-			c = max(c, (uint16(run[2]) ^ 1<<15))
-			d = max(d, (uint16(run[3]) ^ 1<<15))
-		}
-		for _, v := range run {
-			a = max(a, (uint16(v) ^ 1<<15))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint16](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMaxInt16(state *uint16, run []int16) {
+	var a, b, c, d uint16
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, (uint16(run[0]) ^ 1<<15))
+		b = max(b, (uint16(run[1]) ^ 1<<15))
+		c = max(c, (uint16(run[2]) ^ 1<<15))
+		d = max(d, (uint16(run[3]) ^ 1<<15))
+	}
+	for _, v := range run {
+		a = max(a, (uint16(v) ^ 1<<15))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMaxInt16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1336,24 +1321,27 @@ func finishMaxInt16(rows []pass.Row, offset int, data []byte) {
 func reduceMaxInt32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxInt32(pass.At[uint32](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint32
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, (uint32(run[0]) ^ 1<<31))
-			b = max(b, (uint32(run[1]) ^ 1<<31))
-			c = max(c, (uint32(run[2]) ^ 1<<31))
-			d = max(d, (uint32(run[3]) ^ 1<<31))
-		}
-		for _, v := range run {
-			a = max(a, (uint32(v) ^ 1<<31))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint32](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMaxInt32(state *uint32, run []int32) {
+	var a, b, c, d uint32
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, (uint32(run[0]) ^ 1<<31))
+		b = max(b, (uint32(run[1]) ^ 1<<31))
+		c = max(c, (uint32(run[2]) ^ 1<<31))
+		d = max(d, (uint32(run[3]) ^ 1<<31))
+	}
+	for _, v := range run {
+		a = max(a, (uint32(v) ^ 1<<31))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMaxInt32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1374,24 +1362,27 @@ func finishMaxInt32(rows []pass.Row, offset int, data []byte) {
 func reduceMaxInt64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxInt64(pass.At[uint64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint64
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, (uint64(run[0]) ^ 1<<63))
-			b = max(b, (uint64(run[1]) ^ 1<<63))
-			c = max(c, (uint64(run[2]) ^ 1<<63))
-			d = max(d, (uint64(run[3]) ^ 1<<63))
-		}
-		for _, v := range run {
-			a = max(a, (uint64(v) ^ 1<<63))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint64](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMaxInt64(state *uint64, run []int64) {
+	var a, b, c, d uint64
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, (uint64(run[0]) ^ 1<<63))
+		b = max(b, (uint64(run[1]) ^ 1<<63))
+		c = max(c, (uint64(run[2]) ^ 1<<63))
+		d = max(d, (uint64(run[3]) ^ 1<<63))
+	}
+	for _, v := range run {
+		a = max(a, (uint64(v) ^ 1<<63))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMaxInt64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1412,24 +1403,27 @@ func finishMaxInt64(rows []pass.Row, offset int, data []byte) {
 func reduceMaxUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxUint8(pass.At[uint8](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint8
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, run[0])
-			b = max(b, run[1])
-			c = max(c, run[2])
-			d = max(d, run[3])
-		}
-		for _, v := range run {
-			a = max(a, v)
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint8](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMaxUint8(state *uint8, run []uint8) {
+	var a, b, c, d uint8
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, run[0])
+		b = max(b, run[1])
+		c = max(c, run[2])
+		d = max(d, run[3])
+	}
+	for _, v := range run {
+		a = max(a, v)
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMaxUint8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1450,24 +1444,27 @@ func finishMaxUint8(rows []pass.Row, offset int, data []byte) {
 func reduceMaxUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxUint16(pass.At[uint16](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint16
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, run[0])
-			b = max(b, run[1])
-			c = max(c, run[2])
-			d = max(d, run[3])
-		}
-		for _, v := range run {
-			a = max(a, v)
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint16](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMaxUint16(state *uint16, run []uint16) {
+	var a, b, c, d uint16
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, run[0])
+		b = max(b, run[1])
+		c = max(c, run[2])
+		d = max(d, run[3])
+	}
+	for _, v := range run {
+		a = max(a, v)
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMaxUint16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1488,24 +1485,27 @@ func finishMaxUint16(rows []pass.Row, offset int, data []byte) {
 func reduceMaxUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxUint32(pass.At[uint32](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint32
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, run[0])
-			b = max(b, run[1])
-			c = max(c, run[2])
-			d = max(d, run[3])
-		}
-		for _, v := range run {
-			a = max(a, v)
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint32](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMaxUint32(state *uint32, run []uint32) {
+	var a, b, c, d uint32
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, run[0])
+		b = max(b, run[1])
+		c = max(c, run[2])
+		d = max(d, run[3])
+	}
+	for _, v := range run {
+		a = max(a, v)
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMaxUint32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1526,24 +1526,27 @@ func finishMaxUint32(rows []pass.Row, offset int, data []byte) {
 func reduceMaxUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxUint64(pass.At[uint64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint64
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, run[0])
-			b = max(b, run[1])
-			c = max(c, run[2])
-			d = max(d, run[3])
-		}
-		for _, v := range run {
-			a = max(a, v)
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint64](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMaxUint64(state *uint64, run []uint64) {
+	var a, b, c, d uint64
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, run[0])
+		b = max(b, run[1])
+		c = max(c, run[2])
+		d = max(d, run[3])
+	}
+	for _, v := range run {
+		a = max(a, v)
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMaxUint64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1564,24 +1567,27 @@ func finishMaxUint64(rows []pass.Row, offset int, data []byte) {
 func reduceMaxFloat32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[float32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxFloat32(pass.At[uint32](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint32
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, floatorder.Rank32(run[0]))
-			b = max(b, floatorder.Rank32(run[1]))
-			c = max(c, floatorder.Rank32(run[2]))
-			d = max(d, floatorder.Rank32(run[3]))
-		}
-		for _, v := range run {
-			a = max(a, floatorder.Rank32(v))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint32](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMaxFloat32(state *uint32, run []float32) {
+	var a, b, c, d uint32
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, floatorder.Rank32(run[0]))
+		b = max(b, floatorder.Rank32(run[1]))
+		c = max(c, floatorder.Rank32(run[2]))
+		d = max(d, floatorder.Rank32(run[3]))
+	}
+	for _, v := range run {
+		a = max(a, floatorder.Rank32(v))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMaxFloat32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1602,24 +1608,27 @@ func finishMaxFloat32(rows []pass.Row, offset int, data []byte) {
 func reduceMaxFloat64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[float64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxFloat64(pass.At[uint64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint64
-		for ; len(run) >= 4; run = run[4:] {
-			a = max(a, floatorder.Rank64(run[0]))
-			b = max(b, floatorder.Rank64(run[1]))
-			c = max(c, floatorder.Rank64(run[2]))
-			d = max(d, floatorder.Rank64(run[3]))
-		}
-		for _, v := range run {
-			a = max(a, floatorder.Rank64(v))
-		}
-		a = max(a, b)
-		c = max(c, d)
-		a = max(a, c)
-		state := pass.At[uint64](row, offset)
-		*state = max(*state, a)
 	}
+}
+
+//go:noinline
+func runMaxFloat64(state *uint64, run []float64) {
+	var a, b, c, d uint64
+	for ; len(run) > 4; run = run[4:] {
+		a = max(a, floatorder.Rank64(run[0]))
+		b = max(b, floatorder.Rank64(run[1]))
+		c = max(c, floatorder.Rank64(run[2]))
+		d = max(d, floatorder.Rank64(run[3]))
+	}
+	for _, v := range run {
+		a = max(a, floatorder.Rank64(v))
+	}
+	a = max(a, b)
+	c = max(c, d)
+	a = max(a, c)
+	*state = max(*state, a)
 }
 
 func absorbMaxFloat64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1640,23 +1649,17 @@ func finishMaxFloat64(rows []pass.Row, offset int, data []byte) {
 func reduceMaxDecimal128(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int128](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxDecimal128(pass.At[rank128](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d rank128
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).max(rankDecimal128(run[0]))
-			b = (b).max(rankDecimal128(run[1]))
-			c = (c).max(rankDecimal128(run[2]))
-			d = (d).max(rankDecimal128(run[3]))
+	}
+}
+
+//go:noinline
+func runMaxDecimal128(state *rank128, run []int128) {
+	for _, v := range run {
+		if rival := rankDecimal128(v); state.less(rival) {
+			*state = rival
 		}
-		for _, v := range run {
-			a = (a).max(rankDecimal128(v))
-		}
-		a = (a).max(b)
-		c = (c).max(d)
-		a = (a).max(c)
-		state := pass.At[rank128](row, offset)
-		*state = (*state).max(a)
 	}
 }
 
@@ -1678,23 +1681,17 @@ func finishMaxDecimal128(rows []pass.Row, offset int, data []byte) {
 func reduceMaxDecimal256(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[int256](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxDecimal256(pass.At[rank256](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d rank256
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).max(rankDecimal256(run[0]))
-			b = (b).max(rankDecimal256(run[1]))
-			c = (c).max(rankDecimal256(run[2]))
-			d = (d).max(rankDecimal256(run[3]))
+	}
+}
+
+//go:noinline
+func runMaxDecimal256(state *rank256, run []int256) {
+	for _, v := range run {
+		if rival := rankDecimal256(v); state.less(rival) {
+			*state = rival
 		}
-		for _, v := range run {
-			a = (a).max(rankDecimal256(v))
-		}
-		a = (a).max(b)
-		c = (c).max(d)
-		a = (a).max(c)
-		state := pass.At[rank256](row, offset)
-		*state = (*state).max(a)
 	}
 }
 
@@ -1716,23 +1713,17 @@ func finishMaxDecimal256(rows []pass.Row, offset int, data []byte) {
 func reduceMaxDayTime(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[dayTime](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxDayTime(pass.At[rank64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d rank64
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).max(rankDayTime(run[0]))
-			b = (b).max(rankDayTime(run[1]))
-			c = (c).max(rankDayTime(run[2]))
-			d = (d).max(rankDayTime(run[3]))
+	}
+}
+
+//go:noinline
+func runMaxDayTime(state *rank64, run []dayTime) {
+	for _, v := range run {
+		if rival := rankDayTime(v); state.less(rival) {
+			*state = rival
 		}
-		for _, v := range run {
-			a = (a).max(rankDayTime(v))
-		}
-		a = (a).max(b)
-		c = (c).max(d)
-		a = (a).max(c)
-		state := pass.At[rank64](row, offset)
-		*state = (*state).max(a)
 	}
 }
 
@@ -1754,23 +1745,17 @@ func finishMaxDayTime(rows []pass.Row, offset int, data []byte) {
 func reduceMaxMonthDayNano(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[monthDayNano](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runMaxMonthDayNano(pass.At[rank128](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d rank128
-		for ; len(run) >= 4; run = run[4:] {
-			a = (a).max(rankMonthDayNano(run[0]))
-			b = (b).max(rankMonthDayNano(run[1]))
-			c = (c).max(rankMonthDayNano(run[2]))
-			d = (d).max(rankMonthDayNano(run[3]))
+	}
+}
+
+//go:noinline
+func runMaxMonthDayNano(state *rank128, run []monthDayNano) {
+	for _, v := range run {
+		if rival := rankMonthDayNano(v); state.less(rival) {
+			*state = rival
 		}
-		for _, v := range run {
-			a = (a).max(rankMonthDayNano(v))
-		}
-		a = (a).max(b)
-		c = (c).max(d)
-		a = (a).max(c)
-		state := pass.At[rank128](row, offset)
-		*state = (*state).max(a)
 	}
 }
 
@@ -1792,24 +1777,27 @@ func finishMaxMonthDayNano(rows []pass.Row, offset int, data []byte) {
 func reduceAndUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runAndUint8(pass.At[uint8](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint8
-		for ; len(run) >= 4; run = run[4:] {
-			a = a | ^run[0]
-			b = b | ^run[1]
-			c = c | ^run[2]
-			d = d | ^run[3]
-		}
-		for _, v := range run {
-			a = a | ^v
-		}
-		a = a | b
-		c = c | d
-		a = a | c
-		state := pass.At[uint8](row, offset)
-		*state = *state | a
 	}
+}
+
+//go:noinline
+func runAndUint8(state *uint8, run []uint8) {
+	var a, b, c, d uint8
+	for ; len(run) > 4; run = run[4:] {
+		a = a | ^run[0]
+		b = b | ^run[1]
+		c = c | ^run[2]
+		d = d | ^run[3]
+	}
+	for _, v := range run {
+		a = a | ^v
+	}
+	a = a | b
+	c = c | d
+	a = a | c
+	*state = *state | a
 }
 
 func absorbAndUint8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1830,24 +1818,27 @@ func finishAndUint8(rows []pass.Row, offset int, data []byte) {
 func reduceAndUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runAndUint16(pass.At[uint16](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint16
-		for ; len(run) >= 4; run = run[4:] {
-			a = a | ^run[0]
-			b = b | ^run[1]
-			c = c | ^run[2]
-			d = d | ^run[3]
-		}
-		for _, v := range run {
-			a = a | ^v
-		}
-		a = a | b
-		c = c | d
-		a = a | c
-		state := pass.At[uint16](row, offset)
-		*state = *state | a
 	}
+}
+
+//go:noinline
+func runAndUint16(state *uint16, run []uint16) {
+	var a, b, c, d uint16
+	for ; len(run) > 4; run = run[4:] {
+		a = a | ^run[0]
+		b = b | ^run[1]
+		c = c | ^run[2]
+		d = d | ^run[3]
+	}
+	for _, v := range run {
+		a = a | ^v
+	}
+	a = a | b
+	c = c | d
+	a = a | c
+	*state = *state | a
 }
 
 func absorbAndUint16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1868,24 +1859,27 @@ func finishAndUint16(rows []pass.Row, offset int, data []byte) {
 func reduceAndUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runAndUint32(pass.At[uint32](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint32
-		for ; len(run) >= 4; run = run[4:] {
-			a = a | ^run[0]
-			b = b | ^run[1]
-			c = c | ^run[2]
-			d = d | ^run[3]
-		}
-		for _, v := range run {
-			a = a | ^v
-		}
-		a = a | b
-		c = c | d
-		a = a | c
-		state := pass.At[uint32](row, offset)
-		*state = *state | a
 	}
+}
+
+//go:noinline
+func runAndUint32(state *uint32, run []uint32) {
+	var a, b, c, d uint32
+	for ; len(run) > 4; run = run[4:] {
+		a = a | ^run[0]
+		b = b | ^run[1]
+		c = c | ^run[2]
+		d = d | ^run[3]
+	}
+	for _, v := range run {
+		a = a | ^v
+	}
+	a = a | b
+	c = c | d
+	a = a | c
+	*state = *state | a
 }
 
 func absorbAndUint32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1906,24 +1900,27 @@ func finishAndUint32(rows []pass.Row, offset int, data []byte) {
 func reduceAndUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runAndUint64(pass.At[uint64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint64
-		for ; len(run) >= 4; run = run[4:] {
-			a = a | ^run[0]
-			b = b | ^run[1]
-			c = c | ^run[2]
-			d = d | ^run[3]
-		}
-		for _, v := range run {
-			a = a | ^v
-		}
-		a = a | b
-		c = c | d
-		a = a | c
-		state := pass.At[uint64](row, offset)
-		*state = *state | a
 	}
+}
+
+//go:noinline
+func runAndUint64(state *uint64, run []uint64) {
+	var a, b, c, d uint64
+	for ; len(run) > 4; run = run[4:] {
+		a = a | ^run[0]
+		b = b | ^run[1]
+		c = c | ^run[2]
+		d = d | ^run[3]
+	}
+	for _, v := range run {
+		a = a | ^v
+	}
+	a = a | b
+	c = c | d
+	a = a | c
+	*state = *state | a
 }
 
 func absorbAndUint64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1944,24 +1941,27 @@ func finishAndUint64(rows []pass.Row, offset int, data []byte) {
 func reduceOrUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runOrUint8(pass.At[uint8](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint8
-		for ; len(run) >= 4; run = run[4:] {
-			a = a | run[0]
-			b = b | run[1]
-			c = c | run[2]
-			d = d | run[3]
-		}
-		for _, v := range run {
-			a = a | v
-		}
-		a = a | b
-		c = c | d
-		a = a | c
-		state := pass.At[uint8](row, offset)
-		*state = *state | a
 	}
+}
+
+//go:noinline
+func runOrUint8(state *uint8, run []uint8) {
+	var a, b, c, d uint8
+	for ; len(run) > 4; run = run[4:] {
+		a = a | run[0]
+		b = b | run[1]
+		c = c | run[2]
+		d = d | run[3]
+	}
+	for _, v := range run {
+		a = a | v
+	}
+	a = a | b
+	c = c | d
+	a = a | c
+	*state = *state | a
 }
 
 func absorbOrUint8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -1982,24 +1982,27 @@ func finishOrUint8(rows []pass.Row, offset int, data []byte) {
 func reduceOrUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runOrUint16(pass.At[uint16](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint16
-		for ; len(run) >= 4; run = run[4:] {
-			a = a | run[0]
-			b = b | run[1]
-			c = c | run[2]
-			d = d | run[3]
-		}
-		for _, v := range run {
-			a = a | v
-		}
-		a = a | b
-		c = c | d
-		a = a | c
-		state := pass.At[uint16](row, offset)
-		*state = *state | a
 	}
+}
+
+//go:noinline
+func runOrUint16(state *uint16, run []uint16) {
+	var a, b, c, d uint16
+	for ; len(run) > 4; run = run[4:] {
+		a = a | run[0]
+		b = b | run[1]
+		c = c | run[2]
+		d = d | run[3]
+	}
+	for _, v := range run {
+		a = a | v
+	}
+	a = a | b
+	c = c | d
+	a = a | c
+	*state = *state | a
 }
 
 func absorbOrUint16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -2020,24 +2023,27 @@ func finishOrUint16(rows []pass.Row, offset int, data []byte) {
 func reduceOrUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runOrUint32(pass.At[uint32](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint32
-		for ; len(run) >= 4; run = run[4:] {
-			a = a | run[0]
-			b = b | run[1]
-			c = c | run[2]
-			d = d | run[3]
-		}
-		for _, v := range run {
-			a = a | v
-		}
-		a = a | b
-		c = c | d
-		a = a | c
-		state := pass.At[uint32](row, offset)
-		*state = *state | a
 	}
+}
+
+//go:noinline
+func runOrUint32(state *uint32, run []uint32) {
+	var a, b, c, d uint32
+	for ; len(run) > 4; run = run[4:] {
+		a = a | run[0]
+		b = b | run[1]
+		c = c | run[2]
+		d = d | run[3]
+	}
+	for _, v := range run {
+		a = a | v
+	}
+	a = a | b
+	c = c | d
+	a = a | c
+	*state = *state | a
 }
 
 func absorbOrUint32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -2058,24 +2064,27 @@ func finishOrUint32(rows []pass.Row, offset int, data []byte) {
 func reduceOrUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runOrUint64(pass.At[uint64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint64
-		for ; len(run) >= 4; run = run[4:] {
-			a = a | run[0]
-			b = b | run[1]
-			c = c | run[2]
-			d = d | run[3]
-		}
-		for _, v := range run {
-			a = a | v
-		}
-		a = a | b
-		c = c | d
-		a = a | c
-		state := pass.At[uint64](row, offset)
-		*state = *state | a
 	}
+}
+
+//go:noinline
+func runOrUint64(state *uint64, run []uint64) {
+	var a, b, c, d uint64
+	for ; len(run) > 4; run = run[4:] {
+		a = a | run[0]
+		b = b | run[1]
+		c = c | run[2]
+		d = d | run[3]
+	}
+	for _, v := range run {
+		a = a | v
+	}
+	a = a | b
+	c = c | d
+	a = a | c
+	*state = *state | a
 }
 
 func absorbOrUint64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -2096,24 +2105,27 @@ func finishOrUint64(rows []pass.Row, offset int, data []byte) {
 func reduceXorUint8(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint8](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runXorUint8(pass.At[uint8](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint8
-		for ; len(run) >= 4; run = run[4:] {
-			a = a ^ run[0]
-			b = b ^ run[1]
-			c = c ^ run[2]
-			d = d ^ run[3]
-		}
-		for _, v := range run {
-			a = a ^ v
-		}
-		a = a ^ b
-		c = c ^ d
-		a = a ^ c
-		state := pass.At[uint8](row, offset)
-		*state = *state ^ a
 	}
+}
+
+//go:noinline
+func runXorUint8(state *uint8, run []uint8) {
+	var a, b, c, d uint8
+	for ; len(run) > 4; run = run[4:] {
+		a = a ^ run[0]
+		b = b ^ run[1]
+		c = c ^ run[2]
+		d = d ^ run[3]
+	}
+	for _, v := range run {
+		a = a ^ v
+	}
+	a = a ^ b
+	c = c ^ d
+	a = a ^ c
+	*state = *state ^ a
 }
 
 func absorbXorUint8(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -2134,24 +2146,27 @@ func finishXorUint8(rows []pass.Row, offset int, data []byte) {
 func reduceXorUint16(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint16](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runXorUint16(pass.At[uint16](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint16
-		for ; len(run) >= 4; run = run[4:] {
-			a = a ^ run[0]
-			b = b ^ run[1]
-			c = c ^ run[2]
-			d = d ^ run[3]
-		}
-		for _, v := range run {
-			a = a ^ v
-		}
-		a = a ^ b
-		c = c ^ d
-		a = a ^ c
-		state := pass.At[uint16](row, offset)
-		*state = *state ^ a
 	}
+}
+
+//go:noinline
+func runXorUint16(state *uint16, run []uint16) {
+	var a, b, c, d uint16
+	for ; len(run) > 4; run = run[4:] {
+		a = a ^ run[0]
+		b = b ^ run[1]
+		c = c ^ run[2]
+		d = d ^ run[3]
+	}
+	for _, v := range run {
+		a = a ^ v
+	}
+	a = a ^ b
+	c = c ^ d
+	a = a ^ c
+	*state = *state ^ a
 }
 
 func absorbXorUint16(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -2172,24 +2187,27 @@ func finishXorUint16(rows []pass.Row, offset int, data []byte) {
 func reduceXorUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint32](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runXorUint32(pass.At[uint32](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint32
-		for ; len(run) >= 4; run = run[4:] {
-			a = a ^ run[0]
-			b = b ^ run[1]
-			c = c ^ run[2]
-			d = d ^ run[3]
-		}
-		for _, v := range run {
-			a = a ^ v
-		}
-		a = a ^ b
-		c = c ^ d
-		a = a ^ c
-		state := pass.At[uint32](row, offset)
-		*state = *state ^ a
 	}
+}
+
+//go:noinline
+func runXorUint32(state *uint32, run []uint32) {
+	var a, b, c, d uint32
+	for ; len(run) > 4; run = run[4:] {
+		a = a ^ run[0]
+		b = b ^ run[1]
+		c = c ^ run[2]
+		d = d ^ run[3]
+	}
+	for _, v := range run {
+		a = a ^ v
+	}
+	a = a ^ b
+	c = c ^ d
+	a = a ^ c
+	*state = *state ^ a
 }
 
 func absorbXorUint32(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {
@@ -2210,24 +2228,27 @@ func finishXorUint32(rows []pass.Row, offset int, data []byte) {
 func reduceXorUint64(rows []pass.Row, offset int, data []byte, ends []uint32) {
 	values, start := cast.Slice[uint64](data), uint32(0)
 	for i, row := range rows {
-		run := values[start:ends[i]]
+		runXorUint64(pass.At[uint64](row, offset), values[start:ends[i]])
 		start = ends[i]
-		var a, b, c, d uint64
-		for ; len(run) >= 4; run = run[4:] {
-			a = a ^ run[0]
-			b = b ^ run[1]
-			c = c ^ run[2]
-			d = d ^ run[3]
-		}
-		for _, v := range run {
-			a = a ^ v
-		}
-		a = a ^ b
-		c = c ^ d
-		a = a ^ c
-		state := pass.At[uint64](row, offset)
-		*state = *state ^ a
 	}
+}
+
+//go:noinline
+func runXorUint64(state *uint64, run []uint64) {
+	var a, b, c, d uint64
+	for ; len(run) > 4; run = run[4:] {
+		a = a ^ run[0]
+		b = b ^ run[1]
+		c = c ^ run[2]
+		d = d ^ run[3]
+	}
+	for _, v := range run {
+		a = a ^ v
+	}
+	a = a ^ b
+	c = c ^ d
+	a = a ^ c
+	*state = *state ^ a
 }
 
 func absorbXorUint64(rows []pass.Row, offset int, from []pass.Row, fromOffset int) {

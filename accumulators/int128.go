@@ -11,7 +11,8 @@ type int128 struct {
 // decimal38 is 10^38, the first magnitude that decimal128 cannot hold.
 var decimal38 = int128{lo: 0x098a224000000000, hi: 0x4b3b4ca85a86c47a}
 
-func widenInt64(v int64) int128 { return int128{uint64(v), v >> 63} }
+func widenInt64(v int64) int128   { return int128{uint64(v), v >> 63} }
+func widenUint64(v uint64) int128 { return int128{lo: v} }
 
 // add wraps around.
 func (a int128) add(b int128) int128 {

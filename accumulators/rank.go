@@ -15,6 +15,10 @@ func (a rank64) not() rank64   { return rank64{^a.word} }
 func (a rank128) not() rank128 { return rank128{^a.lo, ^a.hi} }
 func (a rank256) not() rank256 { return rank256{a.lo.not(), a.hi.not()} }
 
+func (a rank64) less(b rank64) bool   { return a.word < b.word }
+func (a rank128) less(b rank128) bool { return a.borrow(b, 0) != 0 }
+func (a rank256) less(b rank256) bool { return a.hi.borrow(b.hi, a.lo.borrow(b.lo, 0)) != 0 }
+
 func (a rank64) max(b rank64) rank64 { return rank64{max(a.word, b.word)} }
 
 // max has no branch, which groups of a few rows would mispredict.

@@ -14,6 +14,8 @@ type tally struct {
 	in    *input
 	folds []*fold
 	count *slot // nil unless it is needed
+	// countsNulls means that count holds the nulls, and the values are the rest of the set's rows.
+	countsNulls bool
 
 	watched bool  // somebody asks which groups have had no value
 	witness *slot // starts with zeros in those groups alone
@@ -39,7 +41,18 @@ func (s *set) valueCount(in *input) counter {
 	if t.count == nil {
 		t.count = s.newSlot(8)
 	}
-	return leadingCount{t.count}
+	return t
+}
+
+func (t *tally) counts(dst []int64, g *pass.Groups) {
+	if !t.countsNulls {
+		pass.Gather(dst, g.Rows, t.count.offset)
+		return
+	}
+	dst, rows, nulls := dst[:len(g.Rows)], t.set.rows.offset, t.count.offset
+	for i, row := range g.Rows {
+		dst[i] = *pass.At[int64](row, rows) - *pass.At[int64](row, nulls)
+	}
 }
 
 // presenceOf returns a tally that knows which groups have had no value.
@@ -49,7 +62,7 @@ func (s *set) presenceOf(in *input) *tally {
 	return t
 }
 
-// arrange chooses the loops and the witness, once all aggregates are planned.
+// arrange chooses the loops, the witness and what to count, once all aggregates are planned.
 func (t *tally) arrange() {
 	slices.SortFunc(t.folds, func(a, b *fold) int { return cmp.Compare(a.key.ops, b.key.ops) })
 	for _, f := range t.folds {
@@ -60,13 +73,18 @@ func (t *tally) arrange() {
 			t.sweeps = append(t.sweeps, sweep{f.key, scatters[f.key], []*fold{f}})
 		}
 	}
-	if t.witness = cmp.Or(t.witness, t.count); !t.watched || t.witness != nil {
-		return
+	if t.watched && t.witness == nil {
+		t.addWitness()
 	}
-	if len(t.sweeps) == 0 {
-		t.set.valueCount(t.in)
-	} else {
+	t.countsNulls = t.set.rows != nil && t.count != nil && t.count != t.witness
+}
+
+// addWitness serves where no fold is one.
+func (t *tally) addWitness() {
+	if t.count == nil && len(t.sweeps) > 0 {
 		t.mark = t.set.newSlot(1)
+	} else {
+		t.set.valueCount(t.in)
 	}
 	t.witness = cmp.Or(t.mark, t.count)
 }
@@ -97,13 +115,22 @@ func (t *tally) update(g *pass.Groups, n int) error {
 }
 
 func (t *tally) updateRows(g *pass.Groups) {
-	rows, count, mark := t.set.sink.divert(g.Rows, t.in.Nulls), t.count, t.mark
+	count, mark := t.count, t.mark
+	if t.countsNulls {
+		countListed(g.Rows, t.in.Nulls, count.offset)
+		if count = nil; len(t.sweeps) == 0 {
+			return
+		}
+	}
+	rows := t.set.sink.divert(g.Rows, t.in.Nulls)
 	if len(t.sweeps) == 0 {
 		countRows(rows, count.offset)
 		return
 	}
-	if count == nil && mark == nil && len(t.in.Nulls) == 0 {
-		count = t.set.rows.claim()
+	if count == nil && mark == nil {
+		if count = t.set.rows.claim(); count != nil {
+			countListed(g.Rows, t.in.Nulls, count.offset) // which the loop will miss
+		}
 	}
 	at := &t.set.offsets
 	for _, s := range t.sweeps {
@@ -127,21 +154,17 @@ func (t *tally) standsInAsOtherKind() bool { return t.in.standIn && t.in.ValueKi
 
 // updateRuns puts neutral values in place of nulls, and diverts only the runs that have nothing else.
 func (t *tally) updateRuns(g *pass.Groups) {
-	empty, nulls, start := t.set.nullList(len(g.Ends)), t.in.Nulls, uint32(0)
-	for run, end := range g.Ends {
-		values := end - start
-		for ; len(nulls) > 0 && nulls[0] < end; nulls = nulls[1:] {
-			values--
-		}
-		if values == 0 {
-			empty = append(empty, uint32(run))
-		}
-		if t.count != nil {
-			*pass.At[int64](g.Rows[run], t.count.offset) += int64(values)
-		}
-		start = end
+	counts := column.Scratch(&t.set.nullScratch, len(g.Ends))
+	countValues(counts, g.Ends, t.in.Nulls)
+	if t.count != nil {
+		t.countRuns(g, counts)
 	}
-	rows := t.set.sink.divert(g.Rows, empty)
+	empty := 0
+	for run, count := range counts {
+		counts[empty] = uint32(run)
+		empty += int((count - 1) >> 31)
+	}
+	rows := t.set.sink.divert(g.Rows, counts[:empty])
 	for _, f := range t.folds {
 		loops := f.foldLoops
 		if t.standsInAsOtherKind() {
@@ -153,6 +176,36 @@ func (t *tally) updateRuns(g *pass.Groups) {
 		for _, row := range rows {
 			*pass.At[uint8](row, t.mark.offset) = 1
 		}
+	}
+}
+
+// countRuns takes the number of values in each run.
+func (t *tally) countRuns(g *pass.Groups, values []uint32) {
+	offset, start := t.count.offset, uint32(0)
+	for run, row := range g.Rows[:len(values)] {
+		count := values[run]
+		if t.countsNulls {
+			count, start = g.Ends[run]-start-count, g.Ends[run]
+		}
+		*pass.At[int64](row, offset) += int64(count)
+	}
+}
+
+// countValues counts the rows of each run that are not among the ascending nulls. It finds all the ends
+// there by binary search, a step at a time, so that no step waits for another or is mispredicted.
+func countValues(counts, ends, nulls []uint32) {
+	clear(counts)
+	ends = ends[:len(counts)]
+	for left := uint32(len(nulls)); left > 0; left /= 2 {
+		step := left - left/2
+		for run, passed := range counts {
+			counts[run] = passed + step&uint32(int32(nulls[passed+step-1]-ends[run])>>31)
+		}
+	}
+	var before uint32
+	for run, passed := range counts {
+		values := ends[run] - passed
+		counts[run], before = values-before, values
 	}
 }
 

@@ -22,6 +22,8 @@ type Reader struct {
 	at     Window  // into column
 	values []byte  // nil until gathered
 	text   []byte  // what values points into, where the column has no text of its own
+	// isCopied means that filled holds the window's values, apart from its nulls.
+	isCopied bool
 
 	pickedRows                        []uint32
 	indices, picked                   *Reader
@@ -32,7 +34,7 @@ type Reader struct {
 
 // Seek moves r to a window of c.
 func (r *Reader) Seek(c *Column, w Window) {
-	r.source, r.window, r.at, r.values, r.Nulls = c, w, w, nil, nil
+	r.source, r.window, r.at, r.values, r.Nulls, r.isCopied = c, w, w, nil, nil, false
 	for ; c.entries != nil; c = c.entries {
 		r.seekEntries(c)
 	}

@@ -64,7 +64,10 @@ func (r *Reader) Filled(neutral []byte) []byte {
 		return r.Values()
 	}
 	filled := scratchBytes(&r.filled, r.at.N, len(neutral))
-	copy(filled, r.Values())
+	if !r.isCopied {
+		copy(filled, r.Values())
+	}
+	r.isCopied = true
 	switch len(neutral) {
 	case 1:
 		fill[uint8](filled, neutral, r.Nulls)
@@ -74,6 +77,8 @@ func (r *Reader) Filled(neutral []byte) []byte {
 		fill[uint32](filled, neutral, r.Nulls)
 	case 8:
 		fill[uint64](filled, neutral, r.Nulls)
+	case 16:
+		fill[[2]uint64](filled, neutral, r.Nulls)
 	default:
 		for _, i := range r.Nulls {
 			copy(filled[int(i)*len(neutral):], neutral)
@@ -89,8 +94,10 @@ func fill[T any](data, neutral []byte, rows []uint32) {
 	}
 }
 
-func (c *Column) gather(dst, src []byte, sel []uint32) {
-	switch c.Width {
+func (c *Column) gather(dst, src []byte, sel []uint32) { c.gatherOf(c.Width, dst, src, sel) }
+
+func (c *Column) gatherOf(width int, dst, src []byte, sel []uint32) {
+	switch width {
 	case 1:
 		gather[uint8](dst, src, sel)
 	case 2:
@@ -103,7 +110,7 @@ func (c *Column) gather(dst, src []byte, sel []uint32) {
 		gather[[2]uint64](dst, src, sel)
 	default:
 		for i, position := range sel {
-			copy(dst[i*c.Width:][:c.Width], src[int(position)*c.Width:])
+			copy(dst[i*width:][:width], src[int(position)*width:])
 		}
 	}
 }

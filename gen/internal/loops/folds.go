@@ -24,7 +24,7 @@ func Folds() *jen.File {
 				id("reduce"):     id(reduce),
 				id("absorb"):     id(absorb),
 			}
-			f.Add(l.reduce(reduce)).Line()
+			f.Add(l.reduce(reduce, "run"+op.name+n.Name)).Line()
 			f.Add(l.absorb(absorb)).Line()
 			if l.finish != nil {
 				entry[id("finish")] = id(finish)
@@ -58,17 +58,13 @@ func valuesOf(n spec.Number) *jen.Statement {
 	return jen.Qual(castPkg, "Slice").Types(id(n.Go)).Call(id("data"))
 }
 
-// mergeIntoRow is: state := pass.At[S](row, offset); *state = merge(*state, x)
+// mergeIntoState is: *state = merge(*state, x)
 // A stored type has a method for that.
-func (l foldLoops) mergeIntoRow(storedMethod string, x jen.Code) []jen.Code {
-	state := field(l.inRow(), id("row"), id("offset"))
+func (l foldLoops) mergeIntoState(storedMethod string, x jen.Code) *jen.Statement {
 	if l.stored != "" {
-		return []jen.Code{state.Dot(storedMethod).Call(x)}
+		return id("state").Dot(storedMethod).Call(x)
 	}
-	return []jen.Code{
-		id("state").Op(":=").Add(state),
-		jen.Op("*").Id("state").Op("=").Add(l.merge(jen.Op("*").Id("state"), x)),
-	}
+	return jen.Op("*").Id("state").Op("=").Add(l.merge(jen.Op("*").Id("state"), x))
 }
 
 // absorb writes:
@@ -87,59 +83,7 @@ func (l foldLoops) absorb(name string) *jen.Statement {
 	}
 	return jen.Func().Id(name).Params(rowsParam(), id("offset").Int(), id("from").Index().Qual(passPkg, "Row"), id("fromOffset").Int()).Block(
 		id("from").Op("=").Add(trimTo(id("from"), "rows")),
-		eachRow(l.mergeIntoRow("absorb", other)...),
-	)
-}
-
-// reduce writes a loop over runs of rows that share a group. Four partial results hide the operation's latency:
-//
-//	func reduceOrUint32(rows []pass.Row, offset int, data []byte, ends []uint32) {
-//		values, start := cast.Slice[uint32](data), uint32(0)
-//		for i, row := range rows {
-//			run := values[start:ends[i]]
-//			start = ends[i]
-//			var a, b, c, d uint32
-//			for ; len(run) >= 4; run = run[4:] {
-//				a = a | run[0] ...
-//			}
-//			for _, v := range run {
-//				a = a | v
-//			}
-//			a = a | b ...
-//			state := pass.At[uint32](row, offset)
-//			*state = *state | a
-//		}
-//	}
-func (l foldLoops) reduce(name string) *jen.Statement {
-	partials := []string{"a", "b", "c", "d"}
-	into := func(partial string, x jen.Code) *jen.Statement {
-		return id(partial).Op("=").Add(l.merge(id(partial), x))
-	}
-	step := func(partial string, value jen.Code) *jen.Statement {
-		if l.rank != nil {
-			value = l.rank(value)
-		}
-		return id(partial).Op("=").Add(l.step(id(partial), value))
-	}
-	var names, unrolled []jen.Code
-	for lane, partial := range partials {
-		names = append(names, id(partial))
-		unrolled = append(unrolled, step(partial, index("run", jen.Lit(lane))))
-	}
-	advance := id("run").Op("=").Id("run").Index(jen.Lit(len(partials)), jen.Empty())
-	body := []jen.Code{
-		id("run").Op(":=").Id("values").Index(id("start"), index("ends", id("i"))),
-		id("start").Op("=").Add(index("ends", id("i"))),
-		jen.Var().List(names...).Id(l.state),
-		jen.For(jen.Empty(), jen.Len(id("run")).Op(">=").Lit(len(partials)), advance).Block(unrolled...),
-		jen.For(jen.List(id("_"), id("v")).Op(":=").Range().Id("run")).Block(step("a", id("v"))),
-		into("a", id("b")),
-		into("c", id("d")),
-		into("a", id("c")),
-	}
-	return jen.Func().Id(name).Params(l.params(id("ends").Index().Uint32())...).Block(
-		jen.List(id("values"), id("start")).Op(":=").List(valuesOf(l.input), jen.Uint32().Call(jen.Lit(0))),
-		eachRow(append(body, l.mergeIntoRow("add", id("a"))...)...),
+		eachRow(id("state").Op(":=").Add(field(l.inRow(), id("row"), id("offset"))), l.mergeIntoState("absorb", other)),
 	)
 }
 

@@ -22,6 +22,11 @@ type fold struct {
 	telltale bool                                       // no value leaves the state's first word zero
 	// stored, if set, is a type that a row has in place of state. Its methods add a state to it, and absorb one of its own kind.
 	stored string
+	// widen, if set, makes a value the integer of type total in which an exact sum adds up a run.
+	widen func(value jen.Code) *jen.Statement
+	total string
+	// rival, if set, is the state of a lone rank, in a fold of wide states that keeps the greater of two.
+	rival func(rank jen.Code) *jen.Statement
 }
 
 // inRow is the type of the state in a row.
@@ -87,32 +92,42 @@ func sumIn(state string, operand func(jen.Code) *jen.Statement) fold {
 	return fold{state: state, step: step, merge: method("merge"), neutral: zero, telltale: true}
 }
 
+// exactSum is sumIn for a state that is kept doubled.
+func exactSum(bits int, twice, widen func(jen.Code) *jen.Statement) fold {
+	f := sumIn("sum"+strconv.Itoa(bits), twice)
+	f.widen, f.total = widen, "int"+strconv.Itoa(bits)
+	return f
+}
+
 func sum(n spec.Number) fold {
 	if n.Class == spec.Float {
 		return sumIn("floatSum", apply("float64"))
 	}
 	if n.Bits == 64 {
-		return sumIn("sum128", twice(n))
+		return exactSum(128, asInt128("twice", n), asInt128("widen", n))
 	}
 	// A pass of narrower integers cannot overflow a word.
 	step := func(s, x jen.Code) *jen.Statement { return operator("+")(s, call("int64", x)) }
 	return fold{state: "int64", stored: "sum96", step: step, merge: operator("+"), neutral: zero, telltale: true}
 }
 
-// twice is twice an integer, as an int128.
-func twice(n spec.Number) func(jen.Code) *jen.Statement {
+// asInt128 applies twice or widen to an integer.
+func asInt128(verb string, n spec.Number) func(jen.Code) *jen.Statement {
 	if n.Class == spec.Unsigned {
-		return func(x jen.Code) *jen.Statement { return call("twiceUint64", call("uint64", x)) }
+		return func(x jen.Code) *jen.Statement { return call(verb+"Uint64", call("uint64", x)) }
 	}
-	return func(x jen.Code) *jen.Statement { return call("twiceInt64", call("int64", x)) }
+	return func(x jen.Code) *jen.Statement { return call(verb+"Int64", call("int64", x)) }
 }
 
 // decimalSum gives integers the state of decimal128, into which their rows are merged.
 func decimalSum(n spec.Number) fold {
 	if !n.IsDecimal() {
-		return sumIn("sum192", func(x jen.Code) *jen.Statement { return call("widenDecimal128", twice(n)(x)) })
+		asInt192 := func(verb string) func(jen.Code) *jen.Statement {
+			return func(x jen.Code) *jen.Statement { return call("widenDecimal128", asInt128(verb, n)(x)) }
+		}
+		return exactSum(192, asInt192("twice"), asInt192("widen"))
 	}
-	f := sumIn("sum"+strconv.Itoa(n.Bits+64), apply("twice"+n.Name))
+	f := exactSum(n.Bits+64, apply("twice"+n.Name), apply("widen"+n.Name))
 	f.neutral = func() *jen.Statement { return id(n.Go).Values() }
 	return f
 }
@@ -156,7 +171,7 @@ func maximum(n spec.Number) fold {
 	case spec.Boolean:
 		return bitwise("|")(n)
 	case spec.Wide:
-		f.state, f.merge = "rank"+bits, method("max")
+		f.state, f.merge, f.rival = "rank"+bits, method("max"), same
 		f.rank, f.finish = apply("rank"+n.Name), apply("unrank"+n.Name)
 		f.neutral = func() *jen.Statement { return f.finish(id(f.state).Values()) }
 	}
@@ -171,6 +186,7 @@ func minimum(n spec.Number) fold { return inverted(maximum(n), n) }
 func inverted(f fold, n spec.Number) fold {
 	flip := func(x jen.Code) *jen.Statement { return jen.Op("^").Add(x) }
 	neutral := func() *jen.Statement { return jen.Qual("math", "Max"+n.Name) }
+	rival := f.rival
 	switch n.Class {
 	case spec.Float:
 		neutral = func() *jen.Statement { return jen.Qual("math", "NaN").Call() }
@@ -179,10 +195,11 @@ func inverted(f fold, n spec.Number) fold {
 		neutral = func() *jen.Statement { return jen.Lit(1) }
 	case spec.Wide:
 		flip = func(x jen.Code) *jen.Statement { return jen.Parens(x).Dot("not").Call() }
+		rival = flip
 		neutral = func() *jen.Statement { return f.finish(flip(id(f.state).Values())) }
 	}
 	return fold{
-		state: f.state, rank: f.rank, merge: f.merge, neutral: neutral, telltale: f.telltale,
+		state: f.state, rank: f.rank, merge: f.merge, neutral: neutral, telltale: f.telltale, rival: rival,
 		step:   func(s, x jen.Code) *jen.Statement { return f.step(s, flip(x)) },
 		finish: func(x jen.Code) *jen.Statement { return f.finish(flip(x)) },
 	}
