@@ -76,35 +76,33 @@ func (t *table) Nulls(key int, g *pass.Groups) []uint32 { return t.nullsOf(t.col
 
 func (t *table) Texts(key int, g *pass.Groups) [][]byte { return t.textsOf(t.columns[key], g.Rows) }
 
-// nullsOf lists the groups whose value of k is null.
+// nullsOf lists in t.nulls the groups whose value of k is null.
 func (t *table) nullsOf(k *keyColumn, g *pass.Groups) []uint32 {
-	nulls := t.nulls[:0]
 	switch {
 	case !k.hadNull:
+		t.nulls = t.nulls[:0]
 	case k.Kind.IsBytes():
-		for i, row := range g.Rows {
-			if *pass.At[uint64](row, 8*k.word+8) == 0 {
-				nulls = append(nulls, uint32(i))
-			}
-		}
+		t.nulls = rowsWith(&t.nulls, g.Rows, 8*k.word+8, ^uint64(0), 0)
 	case t.nullByTag:
-		for i, row := range g.Rows {
-			if *pass.At[uint64](row, 0) != 0 {
-				continue
-			}
-			if _, found := slices.BinarySearch(t.nullIDs, g.IDs[i]); found {
-				nulls = append(nulls, uint32(i))
-			}
-		}
+		t.nulls = slices.DeleteFunc(rowsWith(&t.nulls, g.Rows, 0, ^uint64(0), 0), func(i uint32) bool {
+			_, isNull := slices.BinarySearch(t.nullIDs, g.IDs[i])
+			return !isNull
+		})
 	default:
-		for i, row := range g.Rows {
-			if *pass.At[uint64](row, 8*k.nullWord)&k.nullBit != 0 {
-				nulls = append(nulls, uint32(i))
-			}
+		t.nulls = rowsWith(&t.nulls, g.Rows, 8*k.nullWord, k.nullBit, k.nullBit)
+	}
+	return t.nulls
+}
+
+// rowsWith lists, with no branch, the rows whose word at an offset has the given bits under a mask.
+func rowsWith(scratch *[]uint32, rows []pass.Row, offset int, mask, bits uint64) []uint32 {
+	list, n := column.Scratch(scratch, len(rows)), 0
+	for i, row := range rows {
+		if list[n] = uint32(i); *pass.At[uint64](row, offset)&mask == bits {
+			n++
 		}
 	}
-	t.nulls = nulls
-	return nulls
+	return list[:n]
 }
 
 func (t *table) emitValues(out *column.Output, k *keyColumn, typ arrow.DataType, g *pass.Groups) *array.Data {
