@@ -42,7 +42,6 @@ package kernels
 //   - stand-in: an input column that can be merged as if it were the state of single rows.
 //   - state: what an aggregate keeps for a group; as columns, what Partial writes and Final reads.
 //   - step: Single, Partial, Intermediate or Final: what an aggregation reads and writes.
-//   - strand: the rows of a pass that are null in the same key columns.
 //   - table: keys and state in one set of rows.
 //   - tag: a key's hash, as the index stores it.
 //   - tenant: an owner of memory that can be made to give all of it up.

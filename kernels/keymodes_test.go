@@ -1,7 +1,6 @@
 package kernels_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -185,46 +184,6 @@ func TestCodesStandForStringsBesideOtherKeys(t *testing.T) {
 		out := verify(t, in, groupBy("k f", countAll, call("sum", "v")), route{plan: single, knobs: tuning.Knobs{SampleRows: 64}})[0]
 		if pattern == arrowgen.Uniform && out.lastStats().KeyMode != "codes" {
 			t.Errorf("the key modes were %q", out.modes())
-		}
-	}
-}
-
-// Runs of long strings of one length, and of nulls among zeros, have equal packed words.
-func TestRunsEndWhereOnlyTextOrNullnessChanges(t *testing.T) {
-	var long, zeros []string
-	for i := range 900 {
-		long = append(long, fmt.Sprintf("%q", paddedNumber(i/37%5, 40)))
-		zeros = append(zeros, []string{"0", "null", "1e300"}[i/41%3])
-	}
-	for typ, values := range map[arrow.DataType][]string{texts: long, arrow.PrimitiveTypes.Float64: zeros} {
-		in := inputOf(batchOf("k", parse(t, typ, "["+strings.Join(values, ",")+"]")))
-		if mode := verify(t, in, countByKey, route{plan: single})[0].lastStats().KeyMode; mode != "runs" {
-			t.Errorf("%s is grouped in mode %q", typ, mode)
-		}
-	}
-}
-
-func TestRunsAreFoundAmongScatteredNulls(t *testing.T) {
-	const rows = 6000
-	scattered := func(every int, value func(row int) string) string {
-		values := make([]string, rows)
-		for row := range values {
-			if values[row] = value(row); row*row%101%every == 0 {
-				values[row] = "null"
-			}
-		}
-		return "[" + strings.Join(values, ",") + "]"
-	}
-	in := inputOf(cut(batchOf("a b v",
-		parse(t, int64s, scattered(3, func(row int) string { return fmt.Sprint(row / 400 % 4) })),
-		parse(t, texts, scattered(5, func(row int) string { return fmt.Sprintf("%q", paddedNumber(row/700, 30)) })),
-		parse(t, int64s, scattered(7, func(row int) string { return fmt.Sprint(row) })),
-	), 2000)...)
-	for _, keys := range []string{"b", "a b"} {
-		q := allByKey
-		q.Keys = strings.Fields(keys)
-		if modes := verify(t, in, q, everyRoute()...)[0].modes(); !slices.Contains(modes, "runs") {
-			t.Errorf("by %s: the key modes were %q", keys, modes)
 		}
 	}
 }

@@ -24,10 +24,9 @@ type table struct {
 	outputRows int
 	emitted    int
 
-	ids       []uint32
-	untangler untangler
-	sizes     pass.Sizes
-	values    []*column.Column // of a frame
+	ids    []uint32
+	sizes  pass.Sizes
+	values []*column.Column // of a frame
 }
 
 func newTable(p *plan, budget *blocks.Budget, seed uint64) (*table, error) {
@@ -93,7 +92,8 @@ func (t *table) add(in input, w column.Window) (taken int, err error) {
 		if part.N == 0 {
 			return taken, t.noRoom()
 		}
-		if err := t.addPass(in, part); err != nil {
+		g, err := t.keys.Intern(in.keys, part)
+		if err := t.settle(t.update(in, part, g, err)); err != nil {
 			return taken, err
 		}
 		taken += part.N

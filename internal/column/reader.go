@@ -2,6 +2,8 @@ package column
 
 import (
 	"math"
+
+	"github.com/blockagg/blockagg/internal/cast"
 )
 
 // ReaderBytes bounds the scratch of a Reader of values that are width bytes wide.
@@ -48,6 +50,26 @@ func (r *Reader) Seek(c *Column, w Window) {
 	default:
 		r.Nulls = r.selectedNulls(r.Nulls)
 	}
+}
+
+// Narrow moves r to w, which is the listed rows of its window, in order. Only Seek may move it again.
+func (r *Reader) Narrow(rows []uint32, w Window) {
+	if r.column.form != spanForm {
+		r.Seek(r.source, w)
+		return
+	}
+	all, spans := cast.Slice[int64](r.values), scratchBytes(&r.gathered, r.at.N, 16)[:16*len(rows)]
+	kept, nulls, left := cast.Slice[int64](spans), Scratch(&r.nulls, r.at.N)[:0], r.Nulls
+	for i, row := range rows {
+		kept[i], kept[len(rows)+i] = all[row], all[r.at.N+int(row)]
+		for len(left) > 0 && left[0] < row {
+			left = left[1:]
+		}
+		if len(left) > 0 && left[0] == row {
+			nulls = append(nulls, uint32(i))
+		}
+	}
+	r.at.N, r.values, r.Nulls = len(rows), spans, nulls
 }
 
 // ValueKind returns the kind of the column at which r stands.

@@ -25,9 +25,9 @@
 //	          └─────────────> pack <──────────┘                         │
 //	                           └─> hash ─> index ─> resolve ─> compare ─┘
 //
-// Where neighbours are mostly equal, only one row of each run goes on from
-// cells or from pack. A key whose tag belongs to another key fails the
-// comparison, and is settled alone by slower code.
+// Where neighbours are mostly equal, only a few rows go on from cells, or go
+// to pack. A key whose tag belongs to another key fails the comparison, and
+// is settled alone by slower code.
 //
 // In a table past 16 MiB a pass is 256 rows, since a longer one pushes its first rows out of the cache and TLB before it
 // updates them.
@@ -42,13 +42,13 @@
 //     up to 4 MiB or, for lists that repeat, as much as the table.
 //   - packed, for other fixed-width keys and strings of up to 15 bytes. The key is a few 8-byte words.
 //   - arena, for longer strings. The words hold a length and a reference.
-//   - runs, if neighbours are mostly equal. Each run is looked up once, and its values are reduced in registers. A long
-//     string is compared with its neighbour, and hashed once a run.
+//   - runs, if neighbours are mostly equal. Runs are found in the columns as they are stored, before any packing. Each
+//     is looked up once, and its values are reduced in registers.
 //   - none, with no keys. Each pass is one run.
 //
-// Nulls that are scattered among sorted or clustered keys cut every run short. If the keys have long strings, a pass is
-// then divided into strands, by which of up to two key columns are null, and each strand has whole runs. That is tried
-// now and then, and kept while it finds runs. With short keys it was up to a fifth slower than looking each row up.
+// Nulls that are scattered among sorted or clustered keys cut every run short. The search then passes over them, and finds
+// stretches: rows whose keys are equal wherever they are not null. The rows of a stretch that are null in the same columns
+// are a class, which is looked up once. Values are then updated row by row, as they are for runs too short to reduce.
 //
 // Once up to 256 groups with short keys have gone 8,192 rows with no new one, a perfect hash is sought for them. That is
 // one more cache, and a pass with any key that it lacks goes through the index. It needs keys of up to 8 words, rows in one

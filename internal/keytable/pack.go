@@ -15,21 +15,25 @@ const (
 
 // pack makes t.packed the keys of a window.
 func (t *table) pack(keys []*column.Column, w column.Window) {
-	t.packWords(keys, w)
+	t.seek(keys, w)
+	t.packWords(w.N)
 	t.digest(true)
 }
 
-// packWords is pack without the digests of long strings, whose first words are 0.
-func (t *table) packWords(keys []*column.Column, w column.Window) {
+func (t *table) seek(keys []*column.Column, w column.Window) {
 	for i, k := range t.columns {
 		k.reader.Seek(keys[i], w)
 	}
+}
+
+// packWords packs the n rows at which the readers stand, without the digests of long strings, whose first words are 0.
+func (t *table) packWords(n int) {
 	t.packed = &t.own
 	if k := t.columns[0]; t.nullByTag && k.Kind.IsInteger() && len(k.reader.Nulls) == 0 {
 		t.packed.Borrow(cast.Slice[uint64](k.reader.Values()))
 		return
 	}
-	t.packed.Reset(w.N)
+	t.packed.Reset(n)
 	for i, k := range t.strings {
 		t.packStrings(k, &t.packed.Long[i])
 	}

@@ -1,201 +1,146 @@
 package keytable
 
 import (
-	"bytes"
-	"encoding/binary"
-	"math/bits"
+	"slices"
 
+	"github.com/blockagg/blockagg/internal/cast"
 	"github.com/blockagg/blockagg/internal/column"
-	"github.com/blockagg/blockagg/internal/pass"
 	"github.com/blockagg/blockagg/internal/simd"
 )
 
-const (
-	// shortestRun is the mean length from which handling runs beats handling rows.
-	shortestRun = 8
-	// runSamples is how many pairs of neighbours are compared before all are.
-	runSamples = 8
-)
+// shortestRun is the mean length from which reducing runs beats updating rows.
+const shortestRun = 8
 
-// runFinder finds runs of equal keys in a pass.
-type runFinder struct {
-	marks        [column.PassRows / 8]byte // bit i: row i ends a run
-	ends, listed []uint32
+// runs serves keys whose neighbours are mostly equal. It looks at the columns as they are stored, and packs only a few rows.
+type runs struct {
+	stretchFinder
+	// scattered lists the columns whose nulls do not end a stretch.
+	scattered []*keyColumn
+	scratch   []uint32
 }
 
-// looksLikeRuns samples neighbours, which costs input without runs a few nanoseconds a pass.
-func looksLikeRuns[T comparable](values []T) bool {
-	if len(values) < 2*runSamples {
-		return false
-	}
-	// An odd step does not fall in with runs whose length is a power of two.
-	step, equal := (len(values)/runSamples-1)|1, 0
-	for i := range runSamples {
-		if values[i*step] == values[i*step+1] {
-			equal++
-		}
-	}
-	return equal > runSamples/2
-}
-
-// collect lists the ends of the marked runs among n rows, or returns nil if they are too short to pay.
-func (f *runFinder) collect(n int) []uint32 {
-	defer clear(f.marks[:])
-	f.mark(uint32(n - 1))
-	runs := 0
-	for i := 0; i < n; i += 64 {
-		runs += bits.OnesCount64(binary.LittleEndian.Uint64(f.marks[i/8:]))
-	}
-	if runs*shortestRun > n {
-		return nil
-	}
-	ends := column.Scratch(&f.ends, n)[:0]
-	for i := 0; i < n; i += 64 {
-		for marks := binary.LittleEndian.Uint64(f.marks[i/8:]); marks != 0; marks &= marks - 1 {
-			ends = append(ends, uint32(i+bits.TrailingZeros64(marks)+1))
-		}
-	}
-	return ends
-}
-
-// keepOnePerRun copies each run's value to dst, which may be values.
-func keepOnePerRun[T any](dst, values []T, ends []uint32) {
-	for run, end := range ends {
-		dst[run] = values[end-1]
-	}
-}
-
-// collapsePacked cuts t.packed, which has no digests yet, to one key for each run and returns the runs' ends, or returns nil.
-func (t *table) collapsePacked() []uint32 {
-	p := t.packed
-	if !t.packedLooksLikeRuns() {
-		return nil
-	}
-	for j := range t.words {
-		t.Routines.Changes64(t.runs.marks[:], p.Word(j))
-	}
-	// Equal words do not prove long strings equal, nor a null equal to a zero.
-	for i := range p.Long {
-		t.markLongChanges(&p.Long[i])
-	}
-	t.runs.markEdges(p.Nulls)
-	ends := t.runs.collect(p.N)
+// collapseCells keeps one cell of the direct array for each run.
+func (t *table) collapseCells(cells []uint32) (kept, ends []uint32) {
+	r := &t.runs
+	ends = r.find(len(cells), 1, func(_, rows int) int {
+		t.Routines.Changes32(cast.Bytes(r.part[:]), cells[:rows])
+		return shortestRun
+	})
 	if ends == nil {
-		return nil
+		return cells, nil
 	}
-
-	all := *p
-	p.Shorten(len(ends))
-	for j := range t.words {
-		keepOnePerRun(p.Word(j), all.Word(j), ends)
-	}
-	for i := range p.Long {
-		keepLongPerRun(&p.Long[i], p.Word(p.Long[i].Word+1), ends)
-	}
-	p.Nulls = t.runs.runsAmong(all.Nulls, ends)
-	return ends
-}
-
-func (t *table) packedLooksLikeRuns() bool {
-	for j := range t.words {
-		if !looksLikeRuns(t.packed.Word(j)) {
-			return false
-		}
-	}
-	for i := range t.packed.Long {
-		if texts := t.packed.Long[i].Texts; len(texts) >= 2*runSamples && !textsLookLikeRuns(texts) {
-			return false
-		}
-	}
-	return true
-}
-
-func textsLookLikeRuns(texts []simd.Text) bool {
-	step, equal := (len(texts)/runSamples-1)|1, 0
-	for i := range runSamples {
-		if bytes.Equal(texts[i*step].Bytes(), texts[i*step+1].Bytes()) {
-			equal++
-		}
-	}
-	return equal > runSamples/2
-}
-
-// markLongChanges marks the row before each long string that differs from the last one, although their sizes do not.
-func (t *table) markLongChanges(long *pass.Long) {
-	texts, moved := long.Texts, uintptr(0)
-	if len(texts) < 2 {
-		return
-	}
-	before, same := column.Scratch(&t.stored, len(texts)-1), column.Scratch(&t.same, len(texts)-1)
-	for n, text := range texts[1:] {
-		at := text.At
-		if texts[n].Size == text.Size {
-			at = texts[n].At
-		}
-		before[n], moved = simd.Text{At: at, Size: text.Size}, moved|(at^text.At)
-	}
-	if moved == 0 {
-		return
-	}
-	t.Routines.EqualStrings(same, before, texts[1:], long.Longest)
-	for n := range unequalIn(same) {
-		t.runs.mark(long.Rows[n+1] - 1)
-	}
-}
-
-func keepLongPerRun(long *pass.Long, hi []uint64, ends []uint32) {
-	if len(long.Rows) == 0 {
-		return
-	}
-	n := 0
 	for run, end := range ends {
-		if pass.IsLong(hi[run]) {
-			long.Rows[n], long.Texts[n] = uint32(run), long.Texts[long.Places[end-1]]
-			long.Places[run] = uint32(n)
-			n++
-		}
+		cells[run] = cells[end-1]
 	}
-	long.Rows, long.Texts = long.Rows[:n], long.Texts[:n]
+	return cells[:len(ends)], ends
 }
 
-func (f *runFinder) mark(row uint32) { f.marks[row/8] |= 1 << (row % 8) }
-
-// markEdges ends a run before and after each stretch of the listed rows.
-func (f *runFinder) markEdges(rows []uint32) {
-	for n, row := range rows {
-		if row > 0 && (n == 0 || rows[n-1] != row-1) {
-			f.mark(row - 1)
+// findStretches returns where the stretches end among the n rows at which the readers stand, or nil if they would not pay.
+func (t *table) findStretches(n int) []uint32 {
+	r := &t.runs
+	return r.find(n, len(t.columns), func(i, rows int) int {
+		if i == 0 {
+			r.scattered = r.scattered[:0]
 		}
-		if n+1 == len(rows) || rows[n+1] != row+1 {
-			f.mark(row)
+		k, scratch := t.columns[i], []uint32(nil)
+		if len(k.reader.Nulls) > 0 {
+			scratch = r.twoLists(n)
 		}
-	}
+		if k.reader.MarkChanges(&r.part, rows, scratch) {
+			r.scattered = append(r.scattered, k)
+		}
+		return t.shortestStretch()
+	})
 }
 
-// runsAmong lists the runs that consist of listed rows.
-func (f *runFinder) runsAmong(rows, ends []uint32) []uint32 {
-	if len(rows) == 0 {
-		return nil
+// shortestStretch is the mean length from which stretches beat looking each row up. It leaves no more classes than rows.
+func (t *table) shortestStretch() int {
+	patterns := 1 << min(len(t.runs.scattered), 16)
+	switch {
+	case t.inArena: // long strings cost much more to look up than rows do to classify
+		return max(4, 2*patterns)
+	case patterns > 1:
+		return 32 * patterns
+	case t.Len() <= mostPerfectGroups:
+		return 2 * shortestRun
 	}
-	runs, start := column.Scratch(&f.listed, len(ends))[:0], uint32(0)
-	for run, end := range ends {
-		if len(rows) > 0 && rows[0] == start {
-			runs, rows = append(runs, uint32(run)), rows[end-start:]
+	return shortestRun
+}
+
+func (r *runs) twoLists(n int) []uint32 {
+	if len(r.scratch) < 2*n {
+		r.scratch = make([]uint32, 2*column.ScratchRows(n))
+	}
+	return r.scratch
+}
+
+// internStretches looks up one row of each stretch, or one for each way in which its scattered columns are null.
+func (t *table) internStretches(w column.Window, ends []uint32) error {
+	r := &t.runs
+	if len(r.scattered) == 0 && len(ends)*shortestRun <= w.N {
+		last := column.Scratch(&t.missed, w.N)[:len(ends)]
+		for run, end := range ends {
+			last[run] = end - 1
+		}
+		err := t.internSome(w, last)
+		t.groups.Ends = ends
+		return err
+	}
+	classes, byClass := r.classify(column.Scratch(&t.cached, w.N), ends), r.twoLists(w.N)[:len(ends)<<len(r.scattered)]
+	first := r.firstOfEach(column.Scratch(&t.missed, w.N), classes, byClass)
+	if err := t.internSome(w, first); err != nil {
+		return err
+	}
+	for at, id := range t.groups.IDs {
+		byClass[classes[first[at]]] = id
+	}
+	ids := column.Scratch(&t.ids, w.N)
+	t.Routines.Gather32(ids, byClass, classes)
+	t.groups.Resolve(t.Routines, t.rows, ids)
+	return nil
+}
+
+// classify numbers rows by their stretch, and then by which scattered columns are null. Rows of one class have one key.
+func (r *runs) classify(classes, ends []uint32) []uint32 {
+	start := uint32(0)
+	for stretch, end := range ends {
+		class, rows := uint32(stretch)<<len(r.scattered), classes[start:end]
+		for i := range rows {
+			rows[i] = class
 		}
 		start = end
 	}
-	return runs
+	for i, k := range r.scattered {
+		bit := uint32(1) << i
+		for _, row := range k.reader.Nulls {
+			classes[row] |= bit
+		}
+	}
+	return classes
 }
 
-// collapseCells does the same for cells of the direct array.
-func (t *table) collapseCells(cells []uint32) (kept, ends []uint32) {
-	if !looksLikeRuns(cells) {
-		return cells, nil
+// firstOfEach lists the first row of each class in order, so that groups still get their ids in the order of first sight.
+func (r *runs) firstOfEach(list, classes, byClass []uint32) []uint32 {
+	for i := range byClass {
+		byClass[i] = simd.NoGroup
 	}
-	t.Routines.Changes32(t.runs.marks[:], cells)
-	if ends = t.runs.collect(len(cells)); ends == nil {
-		return cells, nil
+	for row, class := range slices.Backward(classes) {
+		byClass[class] = uint32(row)
 	}
-	keepOnePerRun(cells, cells, ends)
-	return cells[:len(ends)], ends
+	var first column.Marks
+	for _, row := range byClass {
+		first[row/64%uint32(len(first))] |= uint64(^row>>31) << (row % 64)
+	}
+	return first.AppendTo(list[:0], 0)
+}
+
+// internSome sets t.groups to the groups of some ascending rows of the window at which the readers stand.
+func (t *table) internSome(w column.Window, rows []uint32) error {
+	picked := w.Pick(append(column.Scratch(&t.picked, w.N)[:0], rows...))
+	for _, k := range t.columns {
+		k.reader.Narrow(rows, picked)
+	}
+	t.packWords(len(rows))
+	t.digest(true)
+	return t.internPacked()
 }

@@ -36,7 +36,7 @@ type table struct {
 	packed  *pass.Packed // own, or a caller's
 	own     pass.Packed
 	groups  pass.Groups
-	runs    runFinder
+	runs    runs
 	neutral [8]byte
 
 	longHashes                                     []uint64
@@ -85,7 +85,6 @@ func (l *layout) scratchBytes() int64 {
 func (t *table) KeyBytes() int   { return 8 * t.words }
 func (t *table) Len() int        { return t.rows.Len() }
 func (t *table) Mode() string    { return t.mode }
-func (t *table) HasLong() bool   { return t.inArena }
 func (t *table) Probes() float64 { return t.index.probes() }
 
 func (t *table) Fields() []arrow.Field {
@@ -119,21 +118,21 @@ func (t *table) Intern(keys []*column.Column, w column.Window) (*pass.Groups, er
 	return &t.groups, err
 }
 
-// internWhole packs every key of a window.
+// internWhole packs every key of a window, or a few for each stretch.
 func (t *table) internWhole(keys []*column.Column, w column.Window) error {
-	t.packWords(keys, w)
-	ends := t.collapsePacked()
-	if ends == nil && t.findPerfectly() {
-		t.mode = modePacked
+	t.seek(keys, w)
+	if ends := t.findStretches(w.N); ends != nil {
+		t.mode = modeRuns
+		return t.internStretches(w, ends)
+	}
+	t.packWords(w.N)
+	if t.mode = modePacked; t.findPerfectly() {
 		return nil
 	}
-	t.digest(ends == nil)
-	if t.mode = modePacked; t.packed.HasLong() {
+	if t.digest(true); t.packed.HasLong() {
 		t.mode = modeArena
 	}
-	err := t.internPacked()
-	t.groups.Ends = ends
-	return err
+	return t.internPacked()
 }
 
 // internGlobal makes the window one run of the only group.

@@ -49,20 +49,14 @@ func (p *Packed) Word(j int) []uint64 { return p.Words[j*p.Stride:][:p.N] }
 
 // Reset makes room for n keys with any words, none of them long or null.
 func (p *Packed) Reset(n int) {
-	p.Shorten(n)
-	p.Nulls = nil
-	for i := range p.Long {
-		p.Long[i].Rows, p.Long[i].Texts = p.Long[i].Rows[:0], p.Long[i].Texts[:0]
-	}
-}
-
-// Shorten makes p's words n of its own. They are those that it had, unless they were borrowed.
-func (p *Packed) Shorten(n int) {
 	const skew = 8 // keeps the columns of words out of each other's cache sets
 	if stride := column.ScratchRows(n) + skew; len(p.scratch) < stride*p.width {
 		p.scratch = make([]uint64, stride*p.width)
 	}
-	p.Words, p.N, p.Stride = p.scratch, n, len(p.scratch)/p.width
+	p.Words, p.N, p.Stride, p.Nulls = p.scratch, n, len(p.scratch)/p.width, nil
+	for i := range p.Long {
+		p.Long[i].Rows, p.Long[i].Texts = p.Long[i].Rows[:0], p.Long[i].Texts[:0]
+	}
 }
 
 // Borrow makes p keys of one word, which nobody may change.

@@ -50,8 +50,6 @@ type Keys interface {
 	Len() int
 	// Mode says how the latest window was grouped.
 	Mode() string
-	// HasLong reports whether some key has had a string that is too long to pack.
-	HasLong() bool
 	// Probes is the mean number of buckets visited to find a stored key.
 	Probes() float64
 
