@@ -248,7 +248,9 @@ func TestKnownKeysOfEveryTypeAllocateNothing(t *testing.T) {
 				}
 			}
 		}
-		addAll()
+		for range 20 { // lists get their aliases only after a thousand rows
+			addAll()
+		}
 		if allocations := testing.AllocsPerRun(20, addAll); allocations > 0 {
 			t.Errorf("%s: %v allocations", typ, allocations)
 		}

@@ -88,7 +88,8 @@ func TestASemiJoinHoldsOnlyDistinctKeys(t *testing.T) {
 func TestTextThatNeverRepeatsStillGroupsAsCodes(t *testing.T) {
 	const n = 30_000
 	for _, facts := range []int{100, 3 * n} {
-		s := starOf(join.Left, kernels.Config{Keys: []string{"id_text"}, Aggs: []kernels.Agg{kernels.Min("id_row")}})
+		// On several threads, the mode depends on which takes the last rows, and how many it has seen.
+		s := starOf(join.Left, kernels.Config{Keys: []string{"id_text"}, Aggs: []kernels.Agg{kernels.Min("id_row")}, Threads: 1})
 		out := aggregateStar(t, s, serial("k", facts, func(row int64) int64 { return row * 7 % n }), serial("id", n, itself))
 		if must(t, out.err); out.count() != int64(min(facts, n)) || out.stats.KeyMode == "packed" {
 			t.Errorf("%d facts give %d groups by %s", facts, out.count(), out.stats.KeyMode)
