@@ -4,7 +4,8 @@ package accumulators
 //
 // The layout of a row depends on the schema alone, and never changes. One generated loop updates the sum, minimum,
 // maximum and count of a column. It never tests for null: a null's row address is replaced by that of a spare row, so
-// nulls cost in proportion to their number. Where rows are counted anyway, a column counts only its nulls.
+// nulls cost in proportion to their number. Where rows are counted anyway, a column counts only its nulls, unless
+// its count is all that shows whether it has had a value.
 //
 // "No value yet" seldom needs a mark. An exact sum is kept doubled plus one, and a float sum negated, so neither is
 // zero bytes after its first value. Only a column with no sum, no count and no float extreme needs a byte for that.

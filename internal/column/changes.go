@@ -30,7 +30,8 @@ var passRows = Sequence(new([]uint32), 0, PassRows)
 
 // MarkChanges divides the window's first n rows into stretches of equal values, and marks in empty marks the last row of each but the last.
 // It compares what is stored, so it can divide equal values too: the two zeros, or two entries of a dictionary.
-// Scattered nulls would leave no long stretch, so it passes over those, and reports that it did. scratch has room for 2n rows.
+// Scattered nulls would leave no long stretch, so it passes over those, and reports that it did.
+// If the window has nulls, scratch has room for 2n rows.
 func (r *Reader) MarkChanges(marks *Marks, n int, scratch []uint32) (skipsNulls bool) {
 	if len(r.Nulls) == 0 || int(r.Nulls[0]) >= n {
 		r.markAmong(marks, passRows[:n], n)

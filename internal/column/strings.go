@@ -55,6 +55,7 @@ func (r *Reader) Padded(width int) []byte {
 		return c.values[w.Start*width:][:w.N*width]
 	}
 	padded := scratchBytes(&r.filled, w.N, width)
+	r.isCopied = false
 	clear(padded)
 	for i := range w.N {
 		copy(padded[i*width:], c.stringAt(r.row(i)))

@@ -52,6 +52,7 @@ func (r *Reader) True(rows []uint32) []uint32 {
 		return nil
 	}
 	flipped := scratchBytes(&r.filled, (first%8+w.N+7)/8, 1)
+	r.isCopied = false
 	for i, bits := range c.values[first/8:][:len(flipped)] {
 		flipped[i] = ^bits
 	}

@@ -74,6 +74,7 @@ func (r *Reader) Views() []byte {
 		return views[:w.N*ViewBytes]
 	}
 	gathered := scratchBytes(&r.filled, w.N, ViewBytes)
+	r.isCopied = false
 	gather[view](gathered, views, w.Sel)
 	return gathered
 }

@@ -43,8 +43,7 @@ type digit struct {
 	size       uint64
 	dictionary uint64 // the DictionaryID whose indices the codes are
 	// seen spans the values of the passes that were scanned, in ranks.
-	seen   span
-	reader column.Reader
+	seen span
 }
 
 // span is an inclusive range, empty if low > high.
@@ -136,20 +135,20 @@ func codesOf(key *column.Column) *column.Column {
 func (t *table) encode(keys []*column.Column, w column.Window) []uint32 {
 	cells := column.Scratch(&t.direct.cells, w.N)
 	for i, key := range keys {
-		digit, codes := &t.direct.digits[i], codesOf(key)
+		digit, reader, codes := &t.direct.digits[i], &t.columns[i].reader, codesOf(key)
 		if digit.dictionary != key.DictionaryID {
 			return nil
 		}
-		digit.reader.Seek(codes, w)
+		reader.Seek(codes, w)
 		radix := uint32(digit.size + 1)
 		if i == 0 {
 			radix = 0 // wipes what the scratch held
 		}
-		values := digit.reader.Filled(codes.IntegerBytes(&t.neutral, digit.base))
+		values := reader.Filled(codes.IntegerBytes(&t.neutral, digit.base))
 		if !t.Routines.RangeCodes(cells, values, codes.Width, digit.base, uint32(digit.size-1), radix) {
 			return nil
 		}
-		for _, row := range digit.reader.Nulls {
+		for _, row := range reader.Nulls {
 			cells[row] += uint32(digit.size)
 		}
 	}
@@ -171,7 +170,7 @@ func (t *table) buildDirect(keys []*column.Column, w column.Window) bool {
 		switch {
 		case key.Indices != nil:
 		case key.Kind == column.Bool || key.Kind.IsInteger():
-			d.digits[i].scan(key, w)
+			d.digits[i].scan(&t.columns[i].reader, key, w)
 		default: // a table of dictionary keys may be given the same values in another encoding
 			return false
 		}
@@ -216,9 +215,9 @@ func rankBias(c *column.Column) uint64 {
 	return 0
 }
 
-func (g *digit) scan(c *column.Column, w column.Window) {
-	g.reader.Seek(c, w)
-	values, nulls, bias := g.reader.Values(), g.reader.Nulls, rankBias(c)
+func (g *digit) scan(r *column.Reader, c *column.Column, w column.Window) {
+	r.Seek(c, w)
+	values, nulls, bias := r.Values(), r.Nulls, rankBias(c)
 	for i := range w.N {
 		if len(nulls) > 0 && nulls[0] == uint32(i) {
 			nulls = nulls[1:]

@@ -13,6 +13,8 @@
 //   - The direct array maps small ranges of integers and dictionary codes to ids
 //     with no hashing. It is only a cache before the index, so it can be built,
 //     widened or dropped at any moment without moving a group.
+//   - A stretch is neighbouring rows whose keys are equal wherever they are not null, and a class
+//     is those of them that are null in the same columns.
 //   - The aliases are another such cache: a table whose keys have dictionary codes in place of strings,
 //     and in place of each list a form of it that needs no serialising.
 //
@@ -42,13 +44,12 @@
 //     up to 4 MiB or, for lists that repeat, as much as the table.
 //   - packed, for other fixed-width keys and strings of up to 15 bytes. The key is a few 8-byte words.
 //   - arena, for longer strings. The words hold a length and a reference.
-//   - runs, if neighbours are mostly equal. Runs are found in the columns as they are stored, before any packing. Each
-//     is looked up once, and its values are reduced in registers.
+//   - runs, if neighbours are mostly equal. Runs are found in the columns before any packing, though lists and structs
+//     are serialised first. Each is looked up once, and its values are reduced in registers.
 //   - none, with no keys. Each pass is one run.
 //
 // Nulls that are scattered among sorted or clustered keys cut every run short. The search then passes over them, and finds
-// stretches: rows whose keys are equal wherever they are not null. The rows of a stretch that are null in the same columns
-// are a class, which is looked up once. Values are then updated row by row, as they are for runs too short to reduce.
+// stretches, in which each class is looked up once. Values are then updated row by row, as they are for runs too short to reduce.
 //
 // Once up to 256 groups with short keys have gone 8,192 rows with no new one, a perfect hash is sought for them. That is
 // one more cache, and a pass with any key that it lacks goes through the index. It needs keys of up to 8 words, rows in one

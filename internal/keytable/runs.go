@@ -16,7 +16,6 @@ type runs struct {
 	stretchFinder
 	// scattered lists the columns whose nulls do not end a stretch.
 	scattered []*keyColumn
-	scratch   []uint32
 }
 
 // collapseCells keeps one cell of the direct array for each run.
@@ -44,7 +43,7 @@ func (t *table) findStretches(n int) []uint32 {
 		}
 		k, scratch := t.columns[i], []uint32(nil)
 		if len(k.reader.Nulls) > 0 {
-			scratch = r.twoLists(n)
+			scratch = t.twoLists(n)
 		}
 		if k.reader.MarkChanges(&r.part, rows, scratch) {
 			r.scattered = append(r.scattered, k)
@@ -67,11 +66,9 @@ func (t *table) shortestStretch() int {
 	return shortestRun
 }
 
-func (r *runs) twoLists(n int) []uint32 {
-	if len(r.scratch) < 2*n {
-		r.scratch = make([]uint32, 2*column.ScratchRows(n))
-	}
-	return r.scratch
+// twoLists returns room for 2n rows, in scratch that is free except while keys are packed.
+func (t *table) twoLists(n int) []uint32 {
+	return cast.Slice[uint32](cast.Bytes(column.Scratch(&t.longHashes, n)))
 }
 
 // internStretches looks up one row of each stretch, or one for each way in which its scattered columns are null.
@@ -86,7 +83,7 @@ func (t *table) internStretches(w column.Window, ends []uint32) error {
 		t.groups.Ends = ends
 		return err
 	}
-	classes, byClass := r.classify(column.Scratch(&t.cached, w.N), ends), r.twoLists(w.N)[:len(ends)<<len(r.scattered)]
+	classes, byClass := r.classify(column.Scratch(&t.cached, w.N), ends), t.twoLists(w.N)[:len(ends)<<len(r.scattered)]
 	first := r.firstOfEach(column.Scratch(&t.missed, w.N), classes, byClass)
 	if err := t.internSome(w, first); err != nil {
 		return err
