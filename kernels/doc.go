@@ -74,6 +74,7 @@
 //   - 64 levels of lists, structs, encodings and extensions around a value, past which New returns ErrUnsupported;
 //   - 2^31-1 dictionary entries, runs or list elements in one column of a batch, past which Add returns ErrInvalidInput;
 //   - 2^31-1 bytes in one key, or in one list or struct when written out, past which Add returns ErrLimit;
+//   - a dictionary whose entries are a dictionary column cannot be spilled as Arrow, and gives ErrUnsupported when it must be;
 //   - what an extension type's own dictionary indices or run ends can count, for the elements of its lists in one output
 //     batch. Past that Next returns ErrLimit: lower BatchRows.
 //

@@ -228,3 +228,12 @@ func TestLoneCountDistinctKeepsToALimit(t *testing.T) {
 		}
 	}
 }
+
+func TestADictionaryOfADictionaryIsRefusedWhenItMustSpill(t *testing.T) {
+	inner := dictionaryOf(columnOf[int32](int32s, 2, 0, 1), columnOf[int64](int64s, 10, 20, 30))
+	in := inputOf(batchOf("k", dictionaryOf(columnOf[int32](int32s, 0, 1, 2, 0), inner)))
+	cfg := spilling(configFor(countByKey), new(memoryStore), 2)
+	cfg.Threads = 1
+	out := attempt(t.Context(), t, in, cfg)
+	wantError(t, out.err, kernels.ErrUnsupported, `"k" cannot be spilled: it has a dictionary of a dictionary`)
+}

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -45,7 +46,25 @@ func (l *log) buffer() *bytes.Buffer {
 	return new(bytes.Buffer)
 }
 
+// nestsDictionaries reports whether typ has, at any depth, a dictionary whose entries are a dictionary column. Arrow IPC cannot express that.
+func nestsDictionaries(typ arrow.DataType, isEntry bool) bool {
+	switch typ := typ.(type) {
+	case *arrow.DictionaryType:
+		return isEntry || nestsDictionaries(typ.ValueType, true)
+	case arrow.ExtensionType:
+		return nestsDictionaries(typ.StorageType(), isEntry)
+	case arrow.NestedType:
+		return slices.ContainsFunc(typ.Fields(), func(f arrow.Field) bool { return nestsDictionaries(f.Type, false) })
+	}
+	return false
+}
+
 func (l *log) Append(batch arrow.RecordBatch) (spillio.Chunk, error) {
+	for i, column := range batch.Columns() {
+		if nestsDictionaries(column.DataType(), false) {
+			return spillio.Chunk{}, fault.New(fault.ErrUnsupported, "column %q cannot be spilled: it has a dictionary of a dictionary", batch.ColumnName(i))
+		}
+	}
 	buffer := l.buffer()
 	defer l.buffers.Put(buffer)
 	writer := ipc.NewWriter(buffer, ipc.WithSchema(batch.Schema()))
