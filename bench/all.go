@@ -32,7 +32,7 @@ const (
 )
 
 var sections = []section{
-	{"In memory", "speed -w standard --drawn 30 --seed 7741 -c blockagg,duckdb,clickhouse --chdb {chdb} -r 3 --min-time 0s"},
+	{"In memory", "speed -w standard --drawn 30 --seed 9127 -c blockagg,duckdb,clickhouse --chdb {chdb} -r 3 --min-time 0s"},
 	{"GROUP BY from Parquet", onFiles + " --flights {flights}"},
 	{"Conditions and expressions", onFiles + " --suite questions" + twoWriters},
 	{"Stars", onFiles + " --suite stars" + twoWriters},
