@@ -108,7 +108,7 @@ func (c *commons) emptyInbox(ctx context.Context, h *hand, t *commonTable) error
 	if t.inbox.Size() == 0 {
 		return nil
 	}
-	if err := h.prepare(); err != nil {
+	if err := h.prepareReader(); err != nil {
 		return err
 	}
 	t.Lock()
@@ -158,15 +158,22 @@ func (t *commonTable) next(out *outlet) (arrow.RecordBatch, error) {
 func (c *commons) groups() (groups int64) {
 	for i := range c.tables {
 		if t := &c.tables[i]; t.table != nil {
-			groups += int64(t.keys.Len())
+			groups += int64(t.groups())
 		}
 	}
 	return groups
 }
 
+// closeInboxes is for when no more records will come.
+func (c *commons) closeInboxes() {
+	for i := range c.tables {
+		c.tables[i].inbox.Shelf().Close()
+	}
+}
+
 func (c *commons) close() {
 	for i := range c.tables {
 		c.tables[i].drop()
-		c.tables[i].inbox.Shelf().Close()
 	}
+	c.closeInboxes()
 }

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	"math/bits"
 	"math/rand/v2"
 	"sync/atomic"
 
@@ -52,12 +51,7 @@ func (r *dealing) coordinate() {
 	r.onAllThreads(func(thread int) error { return r.work(r.hands[thread]) })
 	r.feed.Release()
 
-	// If every table has held its groups, they may be few, and need few common tables.
-	groups := 0
-	for _, h := range r.hands {
-		groups += h.groupsInTable()
-	}
-	r.commons.open(min(bits.Len(uint(groups/defaultBatchRows)), r.depot.commonBits))
+	r.trade()
 	r.onAllHands(func(h *hand) error { return h.settle(r.ctx) })
 	r.onAllHands(func(h *hand) error { return r.commons.mind(r.ctx, h) })
 

@@ -34,6 +34,8 @@ package kernels
 //     or if a limit is near. There they wait, in up to 256 piles, and at the end each pile is grouped in a table that
 //     fits the cache.
 //
+// If the input ends first, the hands' tables become the commons: see trade.go.
+//
 // On one thread there are no commons: the splitting stage keeps a plain table until piles suit it better.
 //
 //   - Why not always piles. A record goes to main memory and back, and where keys repeat, its group must do so again and

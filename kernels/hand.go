@@ -67,18 +67,21 @@ func (h *hand) prepareWriter() error {
 	return nil
 }
 
-// prepare makes sure that there is a table, and all else.
-func (h *hand) prepare() (err error) {
-	if err := h.prepareWriter(); err != nil {
+// prepareReader readies all but the table.
+func (h *hand) prepareReader() error {
+	if err := h.prepareWriter(); err != nil || h.reader != nil {
 		return err
 	}
-	if h.reader == nil {
-		if err := h.scratch.Charge(h.scratchBytes(h.form) - h.scratch.Bytes()); err != nil {
-			return asNoRoom(err)
-		}
-		h.reader, h.folder = records.NewReader(h.form.Shape, h.plan.routines, h.readBytes), h.newWriter()
+	if err := h.scratch.Charge(h.scratchBytes(h.form) - h.scratch.Bytes()); err != nil {
+		return asNoRoom(err)
 	}
-	if h.table == nil {
+	h.reader, h.folder = records.NewReader(h.form.Shape, h.plan.routines, h.readBytes), h.newWriter()
+	return nil
+}
+
+// prepare makes sure that there is a table, and all else.
+func (h *hand) prepare() (err error) {
+	if err = h.prepareReader(); err == nil && h.table == nil {
 		h.table, err = newTable(h.plan, h.budget, rand.Uint64())
 	}
 	return err
@@ -181,12 +184,16 @@ func (h *hand) outlet(ctx context.Context) *records.Writer {
 	}
 	if h.dealer == nil {
 		h.commons.open(h.commonBits)
-		h.dealer = records.NewWriter(h.form.Shape, h.plan.routines, h.commonBufferBytes)
-		h.dealer.Divide(bits.TrailingZeros(uint(len(h.commons.tables))), h.commons.seed, func(part int, chunk []byte, _ int) error {
-			return h.commons.deliver(ctx, h, part, chunk)
-		})
+		h.dealer = h.newDealer(func(part int, chunk []byte, _ int) error { return h.commons.deliver(ctx, h, part, chunk) })
 	}
 	return h.dealer
+}
+
+// newDealer returns a writer with a part for each table of the open commons.
+func (h *hand) newDealer(sink records.Sink) *records.Writer {
+	w := records.NewWriter(h.form.Shape, h.plan.routines, h.commonBufferBytes)
+	w.Divide(bits.TrailingZeros(uint(len(h.commons.tables))), h.commons.seed, sink)
+	return w
 }
 
 // toPiles returns the writer, ready for the depot's piles.

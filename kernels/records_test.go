@@ -59,8 +59,9 @@ func TestRecordsAgreeWithOracle(t *testing.T) {
 		{name: "piles", plan: parallel, threads: 3, knobs: piled},
 		{name: "commons", plan: parallel, threads: 2, knobs: shared},
 		{name: "commons of uneven threads", plan: parallel, threads: 3, knobs: shared},
+		traded, tradedUneven,
 	}
-	arrowgen.Check(t, 80, func(t *rapid.T) {
+	arrowgen.Check(t, 110, func(t *rapid.T) {
 		var d draft
 		d.drawKeys(t, 1, 1, 2, 3)
 		d.drawAggs(t, 4, 12, 20)

@@ -23,6 +23,7 @@ type table struct {
 	limit      int64 // of the budget
 	outputRows int
 	emitted    int
+	departed   departed
 
 	ids    []uint32
 	sizes  pass.Sizes

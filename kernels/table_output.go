@@ -7,7 +7,7 @@ import (
 	"github.com/blockagg/blockagg/internal/pass"
 )
 
-// pending is the number of groups that have not been emitted.
+// pending is the number of rows that output has not passed. Unless that is 0, some of them have not departed.
 func (t *table) pending() int { return t.keys.Len() - t.emitted }
 
 // outputRowBytes bounds the fixed part of an output row: a value is at most twice as wide there as in its group's row.
@@ -50,20 +50,20 @@ func (t *table) nextAppended(out *outlet) (arrow.RecordBatch, error) {
 func (t *table) emit(out *outlet) (int, []arrow.ArrayData) {
 	first := t.emitted
 	n, arrays := t.emitInPlace(out)
-	t.discard(t.keys.Range(first, t.emitted-first))
+	t.discardRange(first, t.emitted)
 	return n, arrays
 }
 
 // emitInPlace is emit for a table that will forget all its groups at once.
 func (t *table) emitInPlace(out *outlet) (int, []arrow.ArrayData) {
 	if t.emitsCounts() {
-		g := t.keys.Range(t.emitted, min(t.pending(), t.outputRows))
-		t.emitted += len(g.Rows)
+		g, next := t.upcoming(t.outputRows)
+		t.emitted = next
 		return 1, countColumn(&out.Output, int64(len(g.Rows)-len(t.keys.Nulls(0, g))))
 	}
 	bytes := t.knobs.OutputBytes
-	g := t.keys.Range(t.emitted, min(t.pending(), t.batchRows(bytes, t.outputRows)))
-	ids, end, best := g.IDs, t.emitted+len(g.IDs), out.shortlistFor(t)
+	g, end := t.upcoming(t.batchRows(bytes, t.outputRows))
+	ids, best := g.IDs, out.shortlistFor(t)
 	if best != nil {
 		var err error
 		ids, err = best.choose(t, ids)
@@ -94,11 +94,15 @@ func (t *table) discard(g *pass.Groups) {
 	t.states.Discard(g)
 }
 
+func (t *table) discardRange(first, end int) {
+	for start := first; start < end; start += column.PassRows {
+		t.discard(t.keys.Range(start, min(column.PassRows, end-start)))
+	}
+}
+
 // discardAll empties a table of appended groups, none of them emitted, and keeps its blocks.
 func (t *table) discardAll() {
-	for start := 0; start < t.keys.Len(); start += column.PassRows {
-		t.discard(t.keys.Range(start, min(column.PassRows, t.keys.Len()-start)))
-	}
+	t.discardRange(0, t.keys.Len())
 	t.recycle()
 }
 

@@ -10,7 +10,7 @@ import (
 // writeGroups makes a record of each group, and leaves the table as it is.
 func (t *table) writeGroups(to *records.Writer) error {
 	for start := 0; start < t.keys.Len(); start += column.PassRows {
-		if _, err := t.writePass(to, start); err != nil {
+		if err := t.write(to, t.keys.Range(start, min(column.PassRows, t.keys.Len()-start))); err != nil {
 			return err
 		}
 	}
@@ -20,20 +20,19 @@ func (t *table) writeGroups(to *records.Writer) error {
 // moveGroups is writeGroups that frees the groups as it goes. The table can then only be closed.
 func (t *table) moveGroups(to *records.Writer) error {
 	for t.pending() > 0 {
-		g, err := t.writePass(to, t.emitted)
-		if err != nil {
+		g, next := t.upcoming(column.PassRows)
+		if err := t.write(to, g); err != nil {
 			return err
 		}
-		t.discard(g)
-		t.emitted += len(g.Rows)
+		t.discardRange(t.emitted, next)
+		t.emitted = next
 		t.drain()
 	}
 	return nil
 }
 
-func (t *table) writePass(to *records.Writer, start int) (*pass.Groups, error) {
-	g := t.keys.Range(start, min(column.PassRows, t.keys.Len()-start))
-	return g, to.WriteGroups(t.keys.PackGroups(g), g.Rows, t.keys.KeyBytes())
+func (t *table) write(to *records.Writer, g *pass.Groups) error {
+	return to.WriteGroups(t.keys.PackGroups(g), g.Rows, t.keys.KeyBytes())
 }
 
 // addFrame groups all of a frame or, at a limit, none of it.

@@ -38,7 +38,7 @@ func winners(batches []arrow.RecordBatch, top kernels.Top) []string {
 }
 
 func TestTopKeepsEveryGroupThatCanWin(t *testing.T) {
-	routes := append(everyRoute(), route{plan: unwatched, knobs: piled}, route{plan: parallel, threads: 2, knobs: piled})
+	routes := append(everyRoute(), route{plan: unwatched, knobs: piled}, route{plan: parallel, threads: 2, knobs: piled}, traded)
 	arrowgen.Check(t, 40, func(t *rapid.T) {
 		table := longStrings.table(arrowgen.Uniform, 600, 4, 400)
 		table.Seed, table.Columns[1].Nulls = rapid.Uint64().Draw(t, "seed"), arrowgen.SomeNulls

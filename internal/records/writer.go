@@ -99,6 +99,21 @@ func (w *Writer) WriteGroups(keys *pass.Packed, rows []pass.Row, offset int) err
 	return w.write(ofGroups, keys, rows, offset)
 }
 
+// Parts returns the part that each of a pass of keys would go to. It is valid until the next call of any method.
+func (w *Writer) Parts(keys *pass.Packed) []uint32 {
+	parts := w.hash(keys)
+	for i, hash := range parts {
+		parts[i] = uint32(uint64(hash) >> (32 - w.bits))
+	}
+	return parts
+}
+
+func (w *Writer) hash(keys *pass.Packed) []uint32 {
+	hashes := column.Scratch(&w.hashes, keys.N)
+	w.routines.Hash(hashes, keys.Words, keys.Stride, w.seed)
+	return hashes
+}
+
 // begin lists the fields that every record has.
 func (w *Writer) begin(keys *pass.Packed) {
 	w.fields = append(w.fields[:0], field{}, field{})
@@ -136,8 +151,7 @@ func (w *Writer) write(k kind, keys *pass.Packed, states []pass.Row, offset int)
 	if err := w.widen(k); err != nil {
 		return err
 	}
-	hashes := column.Scratch(&w.hashes, keys.N)
-	w.routines.Hash(hashes, keys.Words, keys.Stride, w.seed)
+	hashes := w.hash(keys)
 	records, sizes := column.Scratch((*[]uintptr)(&w.records), keys.N), cast.Slice[uint64](w.fields[textField].data)
 	clear(w.copied)
 

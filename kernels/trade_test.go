@@ -1,0 +1,58 @@
+package kernels_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/blockagg/blockagg/internal/testkit/arrowgen"
+	"github.com/blockagg/blockagg/internal/tuning"
+	"github.com/blockagg/blockagg/kernels"
+	"github.com/blockagg/blockagg/kernels/spill"
+)
+
+// These tests are of inputs that end while every thread's table still has all its groups.
+
+var (
+	// Small output batches make even a few groups worth several common tables.
+	traded       = route{name: "traded", plan: parallel, threads: 2, batchRows: 7, knobs: tuning.Knobs{AlwaysParallel: true}}
+	tradedUneven = route{name: "traded by uneven threads", plan: parallel, threads: 5, batchRows: 7, knobs: traded.knobs}
+)
+
+func TestTradedTablesGiveEachGroupOnce(t *testing.T) {
+	const groups = 3000
+	cutEarly := traded
+	cutEarly.batchRows, cutEarly.knobs.OutputBytes, cutEarly.checked = 500, 4<<10, true
+	for _, shape := range keyShapes {
+		table := shape.table(arrowgen.Uniform, groups, 20, 1000)
+		table.Columns[0].Nulls = arrowgen.SomeNulls
+		in := generate(table)
+		for _, out := range verify(t, in, allByKey, traded, tradedUneven, cutEarly) {
+			if got, want := out.lastStats().Groups, int64(rowsIn(out.batches)); got != want {
+				t.Errorf("%s: Stats has %d groups, and the output %d", shape.name, got, want)
+			}
+			if slices.ContainsFunc(out.batches, func(batch arrow.RecordBatch) bool { return batch.NumRows() == 0 }) {
+				t.Errorf("%s: an output batch is empty", shape.name)
+			}
+		}
+	}
+}
+
+// Tables grow as they trade, and those of some of these sizes run out of room then.
+func TestTradedTablesKeepToALimit(t *testing.T) {
+	const limit, rows = 12 << 20, 1024
+	for groups := 42_000; groups <= 52_000; groups += 500 {
+		in, cfg := generate(sparseInts.table(arrowgen.Uniform, groups, 2*groups/rows, rows)), configFor(allByKey)
+		want := single(t, in, cfg)
+		cfg.MaxBytes, cfg.Spill, cfg.Threads = limit, spill.To(new(memoryStore)), 2
+		got := parallel(t, in, kernels.WithKnobs(cfg, traded.knobs))
+		must(t, got.err)
+		if fingerprintOf(t, got.input) != fingerprintOf(t, want.input) {
+			t.Errorf("%d keys give another answer on two threads", groups)
+		}
+		if stats := got.lastStats(); stats.Groups != want.lastStats().Groups || stats.PeakBytes > limit || stats.Bytes != 0 {
+			t.Errorf("%d keys: %+v", groups, stats)
+		}
+	}
+}
