@@ -33,7 +33,7 @@ type commons struct {
 
 type commonTable struct {
 	sync.Mutex
-	*table // nil until it gets a record
+	*table // nil until it gets a record, or a hand's table
 	inbox  *piles.Pile
 	_      [40]byte // a cache line to itself
 }
@@ -43,7 +43,7 @@ func (c *commons) open(bits int) {
 	c.opening.Do(func() {
 		c.tables = make([]commonTable, 1<<bits)
 		for i := range c.tables {
-			// The hands have been charged for these pages, which therefore never spill.
+			// The hands or the trade are charged for these pages, which therefore never spill.
 			opts := piles.Options{Options: blocks.Options{Sparse: true}, PageBytes: c.sizes.readBytes / 4, ReadBytes: c.sizes.readBytes}
 			c.tables[i].inbox = piles.NewShelf(opts).NewPile()
 		}

@@ -51,7 +51,7 @@ func (r *dealing) coordinate() {
 	r.onAllThreads(func(thread int) error { return r.work(r.hands[thread]) })
 	r.feed.Release()
 
-	r.trade()
+	r.mergeTables()
 	r.onAllHands(func(h *hand) error { return h.settle(r.ctx) })
 	r.onAllHands(func(h *hand) error { return r.commons.mind(r.ctx, h) })
 

@@ -34,7 +34,7 @@ package kernels
 //     or if a limit is near. There they wait, in up to 256 piles, and at the end each pile is grouped in a table that
 //     fits the cache.
 //
-// If the input ends first, the hands' tables become the commons: see trade.go.
+// If the input ends before any hand has sent a record, their tables may become the commons: see trade.go.
 //
 // On one thread there are no commons: the splitting stage keeps a plain table until piles suit it better.
 //

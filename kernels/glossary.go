@@ -47,5 +47,6 @@ package kernels
 //   - tenant: an owner of memory that can be made to give all of it up.
 //   - term: one operand of the ANDs in a condition.
 //   - tier: a set of CPU routines: portable, AVX2 or NEON.
+//   - trade: the merging of hands' tables in place; a group that one has given away has departed.
 //   - window: some rows of bound columns: a range, or a list within one; a window of time is one of Config.Windows.
 //   - worker: a thread's own table and buffers.

@@ -59,7 +59,7 @@ func TestRecordsAgreeWithOracle(t *testing.T) {
 		{name: "piles", plan: parallel, threads: 3, knobs: piled},
 		{name: "commons", plan: parallel, threads: 2, knobs: shared},
 		{name: "commons of uneven threads", plan: parallel, threads: 3, knobs: shared},
-		traded, tradedUneven,
+		traded, tradedByFour,
 	}
 	arrowgen.Check(t, 110, func(t *rapid.T) {
 		var d draft

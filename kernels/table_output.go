@@ -7,7 +7,7 @@ import (
 	"github.com/blockagg/blockagg/internal/pass"
 )
 
-// pending is the number of rows that output has not passed. Unless that is 0, some of them have not departed.
+// pending counts the rows that output has yet to pass, departed ones included. If there are any, one is a live group.
 func (t *table) pending() int { return t.keys.Len() - t.emitted }
 
 // outputRowBytes bounds the fixed part of an output row: a value is at most twice as wide there as in its group's row.

@@ -9,33 +9,55 @@ import (
 	"github.com/blockagg/blockagg/internal/records"
 )
 
-// Where all groups are still in the hands' tables when the input ends, those tables become the commons. Each hand keeps
-// its own range of hashes in place, and gives the rest away. What it receives then mostly finds its row, in a table that
-// has finished growing and is in its cache.
+// A trade turns the hands' tables into the commons. Each hand keeps one range of hashes in place, and gives the other
+// groups away. Where the threads have seen the same keys, what it receives finds its row, in a table that is in its cache.
+// The price is memory: the rows of the groups that have departed stay until output passes them.
 
-// trade merges the hands' tables in that way, or does nothing if some groups are elsewhere, or if the records have no room.
-func (r *dealing) trade() {
+// mergeTables opens the commons and trades, if no hand has yet sent a record and that pays.
+func (r *dealing) mergeTables() {
 	if r.commons.isOpen.Load() || r.depot.isOpen.Load() {
 		return
 	}
 	groups, bytes := 0, int64(0)
 	for _, h := range r.hands {
-		if h.table != nil {
-			groups, bytes = groups+h.table.keys.Len(), bytes+h.table.keys.Bytes()
-		}
+		groups, bytes = groups+h.groupsInTable(), bytes+h.bytesInTable()
 	}
 	// Few groups need few common tables, or else output batches would be tiny.
 	r.commons.open(min(bits.Len(uint(groups/min(r.step.BatchRows, defaultBatchRows))), r.depot.commonBits))
 
 	// No inbox can be emptied until its table has been read, so all records wait at once.
+	recordBytes, ok := r.tradeBytes(bytes)
 	inboxes := blocks.NewSource(blocks.Options{Budget: r.commons.budget})
 	defer inboxes.Close()
-	if inboxes.Charge(bytes) != nil {
+	if !ok || inboxes.Charge(recordBytes) != nil {
 		return
 	}
 	r.onAllHands((*hand).giveAway)
 	r.onAllHands(func(h *hand) error { return r.commons.mind(r.ctx, h) })
 	r.commons.closeInboxes()
+}
+
+// tradeBytes returns how much of the tables' bytes would change hands. It refuses if each would keep
+// too small a share, or if the trade could cause a spill, here or elsewhere under a shared budget.
+func (r *dealing) tradeBytes(bytes int64) (moved int64, ok bool) {
+	tables := len(r.commons.tables)
+	if tables > min(len(r.hands), fewThreads) {
+		return 0, false
+	}
+	for _, h := range r.hands[:tables] {
+		incoming := (bytes - h.bytesInTable()) / int64(tables)
+		if moved += incoming; h.budget.Free() < incoming {
+			return 0, false
+		}
+	}
+	return moved, r.commons.budget.Free() >= moved && r.budget.Free() >= 2*moved
+}
+
+func (h *hand) bytesInTable() int64 {
+	if h.table == nil {
+		return 0
+	}
+	return h.table.keys.Bytes()
 }
 
 // giveAway makes the hand's table its common table, and leaves the groups of the others in their inboxes.

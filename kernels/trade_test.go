@@ -17,7 +17,7 @@ import (
 var (
 	// Small output batches make even a few groups worth several common tables.
 	traded       = route{name: "traded", plan: parallel, threads: 2, batchRows: 7, knobs: tuning.Knobs{AlwaysParallel: true}}
-	tradedUneven = route{name: "traded by uneven threads", plan: parallel, threads: 5, batchRows: 7, knobs: traded.knobs}
+	tradedByFour = route{name: "traded among four", plan: parallel, threads: 4, batchRows: 7, knobs: traded.knobs}
 )
 
 func TestTradedTablesGiveEachGroupOnce(t *testing.T) {
@@ -28,7 +28,7 @@ func TestTradedTablesGiveEachGroupOnce(t *testing.T) {
 		table := shape.table(arrowgen.Uniform, groups, 20, 1000)
 		table.Columns[0].Nulls = arrowgen.SomeNulls
 		in := generate(table)
-		for _, out := range verify(t, in, allByKey, traded, tradedUneven, cutEarly) {
+		for _, out := range verify(t, in, allByKey, traded, tradedByFour, cutEarly) {
 			if got, want := out.lastStats().Groups, int64(rowsIn(out.batches)); got != want {
 				t.Errorf("%s: Stats has %d groups, and the output %d", shape.name, got, want)
 			}
@@ -39,10 +39,10 @@ func TestTradedTablesGiveEachGroupOnce(t *testing.T) {
 	}
 }
 
-// Tables grow as they trade, and those of some of these sizes run out of room then.
+// Tables grow as they trade, for which only the smaller of these have room.
 func TestTradedTablesKeepToALimit(t *testing.T) {
 	const limit, rows = 12 << 20, 1024
-	for groups := 42_000; groups <= 52_000; groups += 500 {
+	for groups := 20_000; groups <= 50_000; groups += 1500 {
 		in, cfg := generate(sparseInts.table(arrowgen.Uniform, groups, 2*groups/rows, rows)), configFor(allByKey)
 		want := single(t, in, cfg)
 		cfg.MaxBytes, cfg.Spill, cfg.Threads = limit, spill.To(new(memoryStore)), 2
@@ -55,4 +55,18 @@ func TestTradedTablesKeepToALimit(t *testing.T) {
 			t.Errorf("%d keys: %+v", groups, stats)
 		}
 	}
+}
+
+// The threads have no key in common, so a trade would grow their tables by half.
+func TestATradeCausesNoSpill(t *testing.T) {
+	in, cfg := longStrings.distinct(40, 500), configFor(allByKey)
+	cfg.MaxBytes, cfg.Spill, cfg.Threads = 12<<20, spill.To(new(memoryStore)), 2
+	var out outcome
+	for range 8 { // threads that share the rows very unevenly spill in any case
+		out = parallel(t, in, cfg)
+		if must(t, out.err); out.lastStats().SpilledBytes == 0 {
+			return
+		}
+	}
+	t.Errorf("%+v", out.lastStats())
 }

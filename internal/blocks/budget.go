@@ -1,6 +1,7 @@
 package blocks
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/blockagg/blockagg/internal/invariant"
@@ -147,6 +148,17 @@ func (b *Budget) Room() int64 {
 		room = min(room, b.limit-b.Used()+evictable)
 	}
 	return room
+}
+
+// Free returns what b could get now with no tenant evicted.
+func (b *Budget) Free() int64 {
+	free := int64(math.MaxInt64)
+	for ; b != nil; b = b.parent {
+		if b.limit > 0 {
+			free = min(free, b.limit-b.Used())
+		}
+	}
+	return free
 }
 
 // childToward returns the budget directly below b that is, or is above, the given one. It is nil if there is none.
