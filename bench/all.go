@@ -32,7 +32,7 @@ const (
 )
 
 var sections = []section{
-	{"In memory", "speed -w standard --drawn 30 --seed 9127 -c blockagg,duckdb,clickhouse --chdb {chdb} -r 3 --min-time 0s"},
+	{"In memory", "speed -w standard --drawn 30 --seed 5309 -c blockagg,duckdb,clickhouse --chdb {chdb} -r 3 --min-time 0s"},
 	{"GROUP BY from Parquet", onFiles + " --flights {flights}"},
 	{"Conditions and expressions", onFiles + " --suite questions" + twoWriters},
 	{"Stars", onFiles + " --suite stars" + twoWriters},
@@ -46,7 +46,7 @@ var sections = []section{
 	{"Small aggregations", "small"},
 	{"Memory and pauses", "memory"},
 	{"The Partial step", "partial"},
-	{"Under a memory limit", "spill -w int-10m,q3,urls,wide -r 2 --pairs 3"},
+	{"Under a memory limit", "spill -w int-10m,q3,urls,wide -r 2 --pairs 11"},
 	{"Aggregating before a join", "join -p 10,100,1000 -r 7 --min-time 0s"},
 	{"Dynamic filters", "dynfilter -n 20M -p 5"},
 }
